@@ -22,8 +22,8 @@ REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _FILES = ["*.json", "merges.txt", "model.safetensors"]
 _MAX_TOKENS = {"refiner": 768}
 _WORKER = [sys.executable, "-m", "pgraph.models.embedded_worker"]
-_GRAMMAR_OPTIONS = {"whitespace_flexible": False, "lenient": True}
-"""Free whitespace costs output tokens. What a grammar cannot say, such as a path, is checked before the call."""
+_WORKER_VARIABLES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+"""Each call fills a new block of the cache, and huge pages make that quicker."""
 _CACHE_BLOCK = 512
 _MOST_CACHE_BLOCKS = 40
 """A block of tokens takes 100 MB."""
@@ -48,10 +48,7 @@ class EmbeddedModel(Model):
 
     async def complete(self, request: Request) -> Reply:
         messages = [{"role": m["role"], "content": well_formed(m["content"])} for m in request.messages]
-        question: dict[str, Any] = {"messages": messages, "max_tokens": self._max_tokens}
-        if request.schema:
-            grammar = json.dumps({**request.schema, "x-guidance": _GRAMMAR_OPTIONS})
-            question |= {"grammar": grammar, "grammar_type": "json_schema"}
+        question = {"messages": messages, "max_tokens": self._max_tokens, "schema": request.schema}
         answer = await asyncio.wrap_future(_ENGINE.thread.submit(_ENGINE.ask, question, self._progress))
         if "sequence length is greater" in answer.get("error", ""):
             return Reply({}, "overflow")
@@ -80,7 +77,7 @@ class _Engine:
         except (OSError, ValueError):
             self._stop()
             raise Unavailable(f"its process ended with code {worker.returncode}. It needs 6 GB of memory.") from None
-        self._cached_blocks += math.ceil(sum(answer.get("tokens", ())) / _CACHE_BLOCK)
+        self._cached_blocks += sum(math.ceil(tokens / _CACHE_BLOCK) for tokens in answer.get("cached", ()))
         return answer
 
     def _stop(self) -> None:
@@ -100,7 +97,7 @@ def _start(*arguments: Path | str) -> "subprocess.Popen[str]":
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
-        env={**os.environ, "RUST_LOG": "off"},
+        env={**_WORKER_VARIABLES, **os.environ, "RUST_LOG": "off"},
     )
 
 
