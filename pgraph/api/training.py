@@ -63,6 +63,8 @@ class Training:
                 if not self._teaches:
                     self.assembly.explored.clear()
                 after_round()
+            if not self._holdback.test_tasks:  # the validation score is then all that the run has to show
+                await evolution.gate.finish(self.graph)
         except BudgetSpent as stop:
             if len(evolution.rounds) <= 1:
                 raise
@@ -74,14 +76,14 @@ class Training:
         return None
 
     async def _start(self, rounds: int) -> None:
-        """Score the starting graph, and say at once if the budget cannot buy a round."""
+        """Begin to score the starting graph, and say at once if the budget cannot buy a round."""
         budget, test_tasks = self._run.budget, self._holdback.test_tasks
         validation = 0 if self._settings.once else len(self._splits.validation)
         batch = min(self.evolution.batch, len(self._splits.train))
         is_new = bool(rounds) and not budget.spent
         if is_new and not isinstance(self._run.models.models["solver"], NoModel):
             budget.require(Usage(calls=validation + batch + 2 * test_tasks), "one round and the test")
-        if validation and (rounds or not test_tasks):
+        if validation and rounds:
             await self.evolution.gate.start(self.graph)
         if is_new:
             budget.require(self._holdback.cost_of(batch + validation), "one round")

@@ -1,23 +1,23 @@
 """Gates decide whether a candidate replaces the retained graph. None accepts a lower validation score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from pgraph.core.episode import Episode
 from pgraph.core.task import Task
 from pgraph.evolution.bundles import Split, parts_of, split
 from pgraph.evolution.history import Evaluate, Evidence, mean_score
 from pgraph.evolution.pairing import Pair, chunks, cross_section, gain, is_repeat, lead
+from pgraph.evolution.validation import Validation
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Graph
 
-_FIRST_SCREENED, _FIRST_VALIDATED, _SPLIT_TASKS = 4, 10, 20
+_FIRST_SCREENED, _SPLIT_TASKS = 4, 20
 _CONFIRMATIONS = (4, 8, 8)
 """The most tasks in each fresh draw."""
-_CLEAR_LOSS, _SETTLED, _CONFIRMED = 2.0, 1.4, 0.5
-"""Leads that end validation, that end the fresh draws, and that the fresh draws must show."""
+_SETTLED, _CONFIRMED = 1.4, 0.5
+"""Leads that end the fresh draws, and that they must show."""
 _PROOF_OF_DETERMINISM = 8
 """Fresh episodes that repeated the stored ones, with none that did not."""
 
@@ -32,13 +32,19 @@ class Verdict(NamedTuple):
 class Gate:
     """Accepts anything, as when a graph is built once."""
 
-    retained_score: float | None = None
-    """On validation."""
     revisions = 0
     """How often a model may revise its proposal on the training batch before this gate sees it."""
 
+    @property
+    def retained_score(self) -> float | None:
+        """On all of validation, if it has run on all."""
+        return None
+
     async def start(self, graph: Graph) -> None:
-        """Score the starting graph."""
+        """Score the starting graph, as far as every verdict needs it."""
+
+    async def finish(self, graph: Graph) -> None:
+        """See to it that the retained graph has its score."""
 
     async def judge(self, candidate: Graph, evidence: Evidence) -> Verdict:
         return Verdict(True, "built once, with no validation")
@@ -56,17 +62,28 @@ class PaperGate(Gate):
     """All of validation, run afresh, against the stored mean. Ties are accepted."""
 
     evaluate: Evaluate
-    validation: Sequence[Task]
+    tasks: InitVar[Sequence[Task]]
+
+    def __post_init__(self, tasks: Sequence[Task]) -> None:
+        self.validation = Validation(self.evaluate, tasks)
+
+    @property
+    def retained_score(self) -> float | None:
+        validation = self.validation
+        return mean_score(validation.retained) if validation.retained and validation.is_whole else None
 
     async def start(self, graph: Graph) -> None:
-        self.retained_score = mean_score(await self.evaluate(graph, self.validation, "validate start", 0))
+        await self.finish(graph)
+
+    async def finish(self, graph: Graph) -> None:
+        await self.validation.run_retained(graph, len(self.validation.tasks))
 
     async def judge(self, candidate: Graph, evidence: Evidence) -> Verdict:
-        episodes = await self.evaluate(
-            candidate, self.validation, f"round {evidence.number}: validate", evidence.number
-        )
-        before, after = self.retained_score or 0.0, mean_score(episodes)
-        self.retained_score = max(before, after)
+        number, validation = evidence.number, self.validation
+        episodes = await self.evaluate(candidate, validation.tasks, f"round {number}: validate", number)
+        before, after = mean_score(validation.retained), mean_score(episodes)
+        if after >= before:
+            validation.retained = episodes
         return Verdict(after >= before, f"validation {before:.2f} -> {after:.2f}", before, after)
 
     def training_repeat(self, number: int) -> int:
@@ -78,29 +95,28 @@ class PairedGate(PaperGate):
     """Screen, validate, confirm. Both graphs run the same tasks, and share the replies to unchanged steps."""
 
     revisions = 3
-    deterministic: bool = False
-    """Known beforehand to repeat itself. Otherwise the confirmations measure it."""
-    _retained: dict[str, Episode] = field(default_factory=dict)
     _repeated: list[bool] = field(default_factory=list)
     """For each fresh episode so far, whether it was the same as the stored one."""
 
     async def start(self, graph: Graph) -> None:
-        self._retain(await self.evaluate(graph, self.validation, "validate start", 0))
+        await self.validation.run_retained(graph, self.validation.first_look)
 
     def training_repeat(self, number: int) -> int:
         return 0
 
     async def judge(self, candidate: Graph, evidence: Evidence) -> Verdict:
-        before, smaller = self.retained_score, _size(candidate) < _size(evidence.graph)
+        validation, count = self.validation, len(self.validation.tasks)
+        smaller = _size(candidate) < _size(evidence.graph)
         if not smaller and await self._mends_nothing(candidate, evidence):
-            return Verdict(False, "no better on the training tasks that it was meant to fix", before)
+            reason = "no better on the training tasks that it was meant to fix"
+            return Verdict(False, reason, mean_score(validation.retained))
 
-        pairs = await self._validate(candidate, evidence)
-        if len(pairs) < len(self.validation):
-            return Verdict(False, f"losing after {len(pairs)} of {len(self.validation)} validation tasks", before)
-        episodes = [pair.candidate for pair in pairs]
-        after = mean_score(episodes)
-        reason = f"validation {before:.2f} -> {after:.2f}"
+        episodes = await validation.run_candidate(candidate, evidence.graph, f"round {evidence.number}: validate")
+        pairs, before, after = validation.pairs(episodes), mean_score(validation.retained), mean_score(episodes)
+        if len(episodes) < count:
+            return Verdict(False, f"losing after {len(episodes)} of {count} validation tasks", before)
+        partly = f" (on {len(pairs)} of {count} tasks)" if len(pairs) < count else ""
+        reason = f"validation {before:.2f}{partly} -> {after:.2f}"
 
         if after == before:
             pairs = await self._train(candidate, evidence, evidence.tasks, "break tie")
@@ -111,7 +127,7 @@ class PairedGate(PaperGate):
         elif not (accepted := await self._confirms(candidate, evidence, pairs)):
             reason += ", but fresh episodes did not confirm it"
         if accepted:
-            self._retain(episodes)
+            validation.retained = episodes
         return Verdict(accepted, reason, before, after)
 
     async def salvage(self, edits: Edits, evidence: Evidence) -> Split | None:
@@ -130,17 +146,6 @@ class PairedGate(PaperGate):
                 return False
         return any(pair.touched for pair in pairs)
 
-    async def _validate(self, candidate: Graph, evidence: Evidence) -> list[Pair]:
-        """Stops once the candidate is clearly losing, or full scores on the rest would not save it."""
-        pairs: list[Pair] = []
-        for chunk in chunks(self.validation, max(_FIRST_VALIDATED, len(self.validation) // 9 + 1)):
-            episodes = await self.evaluate(candidate, chunk, f"round {evidence.number}: validate", 0)
-            pairs += map(Pair, chunk, (self._retained[task.id] for task in chunk), episodes)
-            room = sum(1 - self._retained[task.id].score for task in self.validation[len(pairs) :])
-            if lead(pairs) <= -_CLEAR_LOSS or gain(pairs) + room < 0:
-                break
-        return pairs
-
     async def _confirms(self, candidate: Graph, evidence: Evidence, pairs: Sequence[Pair]) -> bool:
         """Replay can freeze a lucky draw, so both graphs run again on tasks where their scores differed."""
         fresh: list[Pair] = []
@@ -156,16 +161,12 @@ class PairedGate(PaperGate):
 
     @property
     def _is_deterministic(self) -> bool:
-        return self.deterministic or (len(self._repeated) >= _PROOF_OF_DETERMINISM and all(self._repeated))
+        return len(self._repeated) >= _PROOF_OF_DETERMINISM and all(self._repeated)
 
     async def _train(self, candidate: Graph, evidence: Evidence, tasks: Sequence[Task], purpose: str) -> list[Pair]:
         retained = {episode.task_id: episode for episode in evidence.episodes}
         episodes = await self.evaluate(candidate, tasks, f"round {evidence.number}: {purpose}", 0)
         return [Pair(task, retained[task.id], episode) for task, episode in zip(tasks, episodes, strict=True)]
-
-    def _retain(self, episodes: Sequence[Episode]) -> None:
-        self._retained = {episode.task_id: episode for episode in episodes}
-        self.retained_score = mean_score(episodes)
 
 
 def _size(graph: Graph) -> int:

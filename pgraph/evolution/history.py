@@ -28,6 +28,7 @@ class Round(BaseModel, frozen=True):
     """Like `parent`, a graph's digest."""
     train: float | None = None
     validation_before: float | None = None
+    """The parent's. A starting graph's is on the tasks that it had run, which may be only the first few."""
     validation: float | None = None
     """None unless the candidate ran on every validation task."""
 

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections import Counter
+from statistics import fmean
 
 import pytest
 from hypothesis import given
@@ -21,11 +22,11 @@ SCORE_PAIRS = st.lists(st.tuples(*[st.sampled_from([0, 0.1, 0.2, 0.3, 0.5, 1])] 
 class Trial:
     """Each task has a score under the retained graph and one under the candidate. `fresh` scores later draws."""
 
-    def __init__(self, validation, training=((0, 1),), fresh=None, graphs=(SMALL, LARGE), **options):
+    def __init__(self, validation, training=((0, 1),), fresh=None, graphs=(SMALL, LARGE)):
         self.graphs, self.fresh, self.ran = graphs, fresh, Counter()
         self.train = [Task(id=f"t{n}", input="x", data={"scores": each}) for n, each in enumerate(training)]
         held_out = [Task(id=f"v{n}", input="x", data={"scores": each}) for n, each in enumerate(validation)]
-        self.gate = PairedGate(self.evaluate, held_out, **options)
+        self.gate = PairedGate(self.evaluate, held_out)
         asyncio.run(self.gate.start(graphs[0]))
 
     async def evaluate(self, graph, tasks, purpose, repeat):
@@ -55,9 +56,28 @@ def as_stored(task, side):
 def test_a_lower_validation_score_is_never_accepted(validation, training, shrinks, flattered):
     fresh = (lambda task, side: side) if flattered else None
     trial = Trial(validation, training, fresh, (LARGE, SMALL) if shrinks else (SMALL, LARGE))
-    before, verdict = trial.gate.retained_score, trial.judge()
+    verdict = trial.judge()
     assert gain(validation) >= 0 or not verdict.accepted
-    assert trial.gate.retained_score == (verdict.after if verdict.accepted else before) >= before
+    asyncio.run(trial.gate.finish(trial.graphs[verdict.accepted]))
+    assert trial.gate.retained_score == pytest.approx(fmean(pair[verdict.accepted] for pair in validation))
+
+
+def test_the_starting_graph_runs_only_until_it_cannot_draw_level():
+    trial = Trial([(0, 1), (1, 1)] * 45 + [(0, 0)] * 10)
+    verdict = trial.judge()
+    assert verdict.accepted and verdict.reason == "validation 0.50 (on 22 of 100 tasks) -> 0.90"
+    assert (trial.ran["validate start"], trial.ran["validate"]) == (22, 100)
+
+
+@pytest.mark.parametrize(("late_losses", "accepted"), [(39, True), (41, False)])
+def test_early_wins_do_not_hide_later_losses(late_losses, accepted):
+    assert Trial([(0, 1)] * 40 + [(1, 0)] * late_losses).judge().accepted == accepted
+
+
+@pytest.mark.parametrize(("test", "score"), [(True, None), (False, 0.5)])
+def test_a_graph_that_was_never_beaten_gets_a_whole_score_only_where_no_test_follows(test, score):
+    env = environment(tasks={name: tasks(name, 40) for name in ("train", "validation", "test")})
+    assert evolve(HARMFUL, env=env, test=test)[0].validation == score
 
 
 @given(SCORE_PAIRS, st.booleans())
@@ -118,12 +138,11 @@ def test_validation_stops_early(validation):
     assert (verdict.accepted, verdict.after) == (False, None) and trial.ran["validate"] < 15
 
 
-@pytest.mark.parametrize(
-    ("options", "confirmations"), [({}, [8, 8]), ({"fresh": as_stored}, [8, 16]), ({"deterministic": True}, [0, 0])]
-)
+@pytest.mark.parametrize(("options", "confirmations"), [({}, [8, 8]), ({"fresh": as_stored}, [8, 16])])
 def test_confirmation_ends_only_for_a_solver_that_repeats_itself(options, confirmations):
     trial, counts = Trial([(0, 1)] * 10, **options), []
     for number in (1, 2):
+        trial.gate.validation.retained.clear()
         asyncio.run(trial.gate.start(SMALL))
         assert trial.judge(number).accepted
         counts.append(trial.ran["confirm"])
