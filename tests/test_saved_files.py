@@ -10,7 +10,7 @@ import pytest
 import pgraph
 from pgraph.api.experiment import prepare
 from pgraph.compare.sop.suite import read_suite
-from pgraph.documents import read_json_lines
+from pgraph.documents.parsing import read_json_lines
 from pgraph.envs.task_files import read_tasks
 from pgraph.errors import InputError
 from tests.formats.samples import DOT, MERMAID, SOP, imported

@@ -8,7 +8,7 @@ from pgraph.core.episode import Step
 from pgraph.core.model import Message, Reply, Request
 from pgraph.core.text import find_object
 from pgraph.core.tool import ToolSpec
-from pgraph.documents import is_too_deep
+from pgraph.documents.parsing import is_too_deep
 
 _NOT_RUN = "Not run: only the first call of a step is. Call this again if you still need it."
 _EMPTY = "Your reply was empty. Call a tool."

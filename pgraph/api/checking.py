@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from pgraph.agents.binding import bind
 from pgraph.core.environment import Environment
 from pgraph.core.tool import Tool, toolbox
-from pgraph.documents import collector_paused
+from pgraph.documents.parsing import collector_paused
 from pgraph.envs.loading import Wanted, load_environment
 from pgraph.envs.splitting import split_tasks
 from pgraph.envs.tool_files import ToolSource, load_tools

@@ -12,7 +12,8 @@ from pgraph.core.environment import Environment
 from pgraph.core.progress import Progress
 from pgraph.core.task import Splits
 from pgraph.core.tool import ToolSpec
-from pgraph.documents import SchemaT, explain, field_name, merged, read_document
+from pgraph.documents.parsing import read_document
+from pgraph.documents.schema import SchemaT, explain, field_name, merged
 from pgraph.envs.loading import Wanted, expert_graph, load_environment
 from pgraph.envs.splitting import split_tasks
 from pgraph.envs.toolboxes import all_tools

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from pgraph.documents import collector_paused, to_yaml, write_text
+from pgraph.documents.files import write_text
+from pgraph.documents.parsing import collector_paused
+from pgraph.documents.safe_yaml import to_yaml
 from pgraph.errors import InputError, suggestion
 from pgraph.formats import mermaid
 from pgraph.formats.dot import dot_text

@@ -10,7 +10,8 @@ from pgraph.api.exporting import require_free
 from pgraph.core.model import Usage
 from pgraph.core.text import digest
 from pgraph.core.tool import ToolSpec, as_tool
-from pgraph.documents import collector_paused, read_text
+from pgraph.documents.files import read_text
+from pgraph.documents.parsing import collector_paused
 from pgraph.envs.tool_files import ToolSource, load_tools
 from pgraph.errors import InputError
 from pgraph.formats.diagram import fill

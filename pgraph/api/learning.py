@@ -16,7 +16,8 @@ from pgraph.core.progress import Progress
 from pgraph.core.task import Task
 from pgraph.core.text import clip, compact_json
 from pgraph.core.tool import ToolSpec
-from pgraph.documents import collector_paused, read_document, well_formed
+from pgraph.documents.files import well_formed
+from pgraph.documents.parsing import collector_paused, read_document
 from pgraph.errors import InputError, PgraphError
 from pgraph.evolution.history import Evidence, Round, UnreadableReply
 from pgraph.evolution.mining.discretion import secrets

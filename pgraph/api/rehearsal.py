@@ -15,7 +15,7 @@ from pgraph.compare.sop.trials import Trial
 from pgraph.core.environment import Environment
 from pgraph.core.task import Task
 from pgraph.core.tool import Tool, toolbox
-from pgraph.documents import explain
+from pgraph.documents.schema import explain
 from pgraph.envs.loading import Wanted, expert_graph, load_environment
 from pgraph.envs.splitting import split_tasks
 from pgraph.envs.tool_files import ToolSource, load_tools

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pgraph.display.inspection.figures import write_figures
 from pgraph.display.inspection.folder import open_folder
 from pgraph.display.page.report import report_html
-from pgraph.documents import write_text
+from pgraph.documents.files import write_text
 from pgraph.errors import InputError
 
 

@@ -21,7 +21,7 @@ from pgraph.core.task import Task
 from pgraph.core.text import digest
 from pgraph.core.world import Workbench
 from pgraph.display.run_result import RunResult, audit_log
-from pgraph.documents import write_text
+from pgraph.documents.files import write_text
 from pgraph.envs.tool_files import ToolSource
 from pgraph.errors import InputError, Stopped
 from pgraph.graph.schema import Graph

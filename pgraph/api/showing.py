@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from pgraph.display.inspection.folder import Folder, open_folder
 from pgraph.display.inspection.run import Played, Run
 from pgraph.display.inspection.views import EpisodesView, EpisodeView, Exported, FolderView, RoundView
-from pgraph.documents import file_ending, write_text
+from pgraph.documents.files import encoded, file_ending, write_bytes
 from pgraph.errors import InputError
 from pgraph.store.snapshot import Selection
 
@@ -34,9 +35,7 @@ def show(
     wanted = Selection(episode, task, stage if round is None else f"round {round}:")
     with open_folder(Path(folder)) as opened:
         if jsonl:
-            lines = [json.dumps(each.record(), ensure_ascii=False) + "\n" for each in _found(opened, wanted)]
-            write_text(Path(jsonl), "".join(lines))
-            return Exported(file=Path(jsonl), episodes=len(lines))
+            return _export(_found(opened, wanted), Path(jsonl))
         if episode is not None:
             _only_run(opened)
             return EpisodeView.of(*_found(opened, wanted))
@@ -49,6 +48,13 @@ def episodes(folder: str | Path, /, *, task: str | None = None, stage: str | Non
     """The records that `show` writes as JSONL, one at a time."""
     with open_folder(Path(folder)) as opened:
         yield from (each.record() for each in _played(opened.runs, Selection(task=task, stage=stage)))
+
+
+def _export(found: Iterable[Played], file: Path) -> Exported:
+    written = count()
+    lines = (json.dumps(each.record(), ensure_ascii=False) + "\n" for each, _ in zip(found, written, strict=False))
+    write_bytes(file, map(encoded, lines))
+    return Exported(file=file, episodes=next(written))
 
 
 def _played(runs: Iterable[Run], wanted: Selection) -> Iterator[Played]:

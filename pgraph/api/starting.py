@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from pgraph.documents import write_text
+from pgraph.documents.files import write_text
 from pgraph.errors import InputError
 
 _TEMPLATES = {"task.py": "task.py.txt", "tasks.jsonl": "tasks.jsonl"}

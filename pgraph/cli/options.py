@@ -83,7 +83,8 @@ batch_options = together(
 
 def settings_from(options: dict[str, Any]) -> dict[str, Any]:
     """Options as keywords for the API. `--set model.params.top_p=0.9` reaches into nested settings."""
-    from pgraph.documents import merged, parse_yaml
+    from pgraph.documents.parsing import parse_yaml
+    from pgraph.documents.schema import merged
 
     settings = {name: value for name, value in options.items() if value is not None and name != "assignments"}
     if guards := {name: settings.pop(name) for name in _GUARDS if name in settings}:

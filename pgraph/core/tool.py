@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from pgraph.core.declaration import Declaration, Effect, Hook, Risk
 from pgraph.core.text import compact_json
-from pgraph.documents import explain
+from pgraph.documents.schema import explain
 from pgraph.errors import InputError
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])

@@ -11,8 +11,8 @@ from typing import Any
 from pgraph.core.episode import Episode, Step
 from pgraph.core.text import compact_json
 from pgraph.core.tool import FINISH
-from pgraph.documents import is_too_deep
-from pgraph.safe_yaml import MAX_DEPTH
+from pgraph.documents.parsing import is_too_deep
+from pgraph.documents.safe_yaml import MAX_DEPTH
 
 Messages = Iterable[Any]
 

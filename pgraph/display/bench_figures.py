@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from pgraph.display.bench_result import BenchResult, Table
 from pgraph.display.charts import rendered, style
-from pgraph.errors import InputError
+from pgraph.documents.files import write_bytes
 
 Styles = dict[str, dict[str, Any]]
 _MARKERS = "osD^vPX<>ph"
@@ -29,19 +29,10 @@ def comparison_figures(result: BenchResult) -> dict[str, Figure]:
 
 def write_figures(result: BenchResult) -> list[Path]:
     return [
-        write_figure(result.out / f"{name}.{format}", rendered(figure, format))
+        write_bytes(result.out / f"{name}.{format}", [rendered(figure, format)])
         for name, figure in comparison_figures(result).items()
         for format in _FORMATS
     ]
-
-
-def write_figure(file: Path, content: bytes) -> Path:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}.") from None
-    return file
 
 
 def _panels(tables: Sequence[Table], draw: Callable[[Axes, Table, Styles], None]) -> Figure:

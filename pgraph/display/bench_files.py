@@ -11,7 +11,7 @@ from pgraph.compare.standings import Contrast, Standing
 from pgraph.display.bench_result import BenchResult, Table
 from pgraph.display.bench_tables import errors, grids
 from pgraph.display.grid import Grid
-from pgraph.documents import write_text
+from pgraph.documents.files import write_text
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"} | {c: f"\\{c}" for c in "&%$#_{}"}

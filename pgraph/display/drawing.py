@@ -11,7 +11,7 @@ from typing import Any, Literal
 from pygraphviz import AGraph
 
 from pgraph.display.marks import Marked, Overlay
-from pgraph.documents import well_formed
+from pgraph.documents.files import well_formed
 from pgraph.formats.markup import one_line
 from pgraph.graph.conditions import ALWAYS
 from pgraph.graph.schema import Edge, Node

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from pgraph.core.episode import Episode, Step
 from pgraph.core.model import Usage
 from pgraph.core.text import clip, compact_json
-from pgraph.documents import well_formed
+from pgraph.documents.files import well_formed
 from pgraph.errors import Stopped
 from pgraph.graph.schema import Graph
 from pgraph.store.questions import Question

@@ -9,7 +9,7 @@ from pgraph.core.model import Reply, Request
 from pgraph.core.prompts import Prompts
 from pgraph.core.text import find_object
 from pgraph.core.world import World
-from pgraph.documents import explain
+from pgraph.documents.schema import explain
 from pgraph.errors import Stopped
 
 PROMPTS = Prompts("pgraph.envs")

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from pgraph.core.environment import Environment, TaskSource
-from pgraph.documents import read_bytes
+from pgraph.documents.files import read_bytes
 from pgraph.envs import bundled
 from pgraph.errors import InputError, PgraphError, blame, suggestion
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from pgraph.documents import explain, field_name
+from pgraph.documents.schema import explain, field_name
 from pgraph.envs.downloads import cache_folder, fetch
 from pgraph.envs.task_files import Record, read_records
 from pgraph.errors import InputError

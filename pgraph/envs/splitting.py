@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pgraph.core.environment import Environment
 from pgraph.core.task import Splits
 from pgraph.core.text import digest
-from pgraph.documents import field_name
+from pgraph.documents.schema import field_name
 from pgraph.envs.task_files import PlacedTask, read_tasks
 from pgraph.errors import InputError
 

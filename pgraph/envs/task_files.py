@@ -14,7 +14,9 @@ from pydantic import ValidationError
 
 from pgraph.core.environment import TaskSource
 from pgraph.core.task import Task
-from pgraph.documents import explain, field_name, file_ending, parse_json, read_json_lines, read_text
+from pgraph.documents.files import file_ending, read_text
+from pgraph.documents.parsing import parse_json, read_json_lines
+from pgraph.documents.schema import explain, field_name
 from pgraph.errors import InputError
 
 MAX_BYTES = 1_000_000_000

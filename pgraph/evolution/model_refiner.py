@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pgraph.core.model import Message, Reply, Request
 from pgraph.core.text import clip, find_object
 from pgraph.core.tool import ToolSpec
-from pgraph.documents import explain
+from pgraph.documents.schema import explain
 from pgraph.errors import InputError
 from pgraph.evolution import PROMPTS
 from pgraph.evolution.contrasts import contrasting

@@ -6,11 +6,11 @@ from functools import cache
 from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any
 
+from pgraph.documents.safe_yaml import MAX_DEPTH
 from pgraph.formats.diagram import Arrow, Box, Diagram, Shape, draw, without_entities, without_tags
 from pgraph.formats.draft import Draft, Fields
 from pgraph.formats.markup import one_line
 from pgraph.graph.schema import Graph
-from pgraph.safe_yaml import MAX_DEPTH
 
 if TYPE_CHECKING:
     from lark import Lark

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from pgraph.core.text import compact_json
-from pgraph.documents import Place, parse_json, problems
+from pgraph.documents.parsing import parse_json
+from pgraph.documents.schema import Place, problems
 from pgraph.errors import InputError
 from pgraph.graph import checks
 from pgraph.graph.schema import Graph

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pgraph.documents import unpacked_name
+from pgraph.documents.files import unpacked_name
 
 _ENDINGS = {
     "yaml": (".yaml", ".yml"),

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from pgraph.core.episode import Episode
 from pgraph.core.text import clip
 from pgraph.core.transcript import Transcript
-from pgraph.documents import field_name, file_ending, parse_json, read_json_lines, read_text
+from pgraph.documents.files import file_ending, read_text
+from pgraph.documents.parsing import parse_json, read_json_lines
+from pgraph.documents.schema import field_name
 from pgraph.errors import InputError
 from pgraph.graph.conditions import AbsentFact, fact
 

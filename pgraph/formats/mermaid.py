@@ -3,7 +3,7 @@
 import re
 from itertools import product
 
-from pgraph.documents import parse_yaml
+from pgraph.documents.parsing import parse_yaml
 from pgraph.formats.diagram import Arrow, Box, Diagram, Shape, draw, without_entities, without_tags
 from pgraph.formats.draft import Draft, Fields, comment_json
 from pgraph.graph.schema import Graph

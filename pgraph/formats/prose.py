@@ -9,7 +9,7 @@ from pgraph.core.model import Message, Reply, Request
 from pgraph.core.prompts import Prompts
 from pgraph.core.text import compact_json, find_object
 from pgraph.core.tool import ToolSpec
-from pgraph.documents import problems
+from pgraph.documents.schema import problems
 from pgraph.errors import InputError, PgraphError
 from pgraph.formats.outline import BARE_END, BARE_START
 from pgraph.graph import checks

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pgraph.documents import Schema
+from pgraph.documents.schema import Schema
 from pgraph.graph.schema import Edge, Graph
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from pgraph.documents import Place
+from pgraph.documents.schema import Place
 from pgraph.errors import suggestion
 from pgraph.graph.forks import fork_problems
 from pgraph.graph.schema import Graph

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import chain
 from operator import itemgetter
 
-from pgraph.documents import Schema
+from pgraph.documents.schema import Schema
 from pgraph.graph.conditions import ALWAYS
 from pgraph.graph.schema import Edge, Graph, Node, NodeId
 

@@ -5,16 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pgraph.documents import (
-    Document,
-    Place,
-    collector_paused,
-    field_name,
-    file_ending,
-    read_document,
-    to_yaml,
-    write_text,
-)
+from pgraph.documents.files import file_ending, write_text
+from pgraph.documents.parsing import Document, collector_paused, read_document
+from pgraph.documents.safe_yaml import to_yaml
+from pgraph.documents.schema import Place, field_name
 from pgraph.errors import InputError
 from pgraph.graph import checks
 from pgraph.graph.schema import Graph

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from pgraph.documents import Place
+from pgraph.documents.schema import Place
 from pgraph.graph.conditions import ALWAYS, Facts, MismatchedFact, describe_facts, expression
 from pgraph.graph.probes import probes
 from pgraph.graph.routing import is_placeholder

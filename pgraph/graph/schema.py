@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, StringConstraints, field_validator
 
-from pgraph.documents import Schema
+from pgraph.documents.schema import Schema
 from pgraph.graph.actions import parse_action
 from pgraph.graph.conditions import ALWAYS, expression
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from pgraph.core.model import Model, Price, Refused, Reply, Request, Role, Unavailable
 from pgraph.core.progress import Progress
-from pgraph.documents import well_formed
+from pgraph.documents.files import well_formed
 from pgraph.errors import InputError, Stopped
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_se
 
 from pgraph.core.model import Model, Price, Role, ToolFormat
 from pgraph.core.progress import Progress
-from pgraph.documents import Schema
+from pgraph.documents.schema import Schema
 from pgraph.models.secrets import without_secrets
 
 EMBEDDED = "embedded"

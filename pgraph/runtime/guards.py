@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, DirectoryPath, Field, NonNegativeInt, PositiveInt
 
 from pgraph.core.tool import Tool
-from pgraph.documents import Schema
+from pgraph.documents.schema import Schema
 
 Ruling = Literal["allow", "ask", "deny"]
 

@@ -15,7 +15,8 @@ from pgraph.core.model import Model, Role
 from pgraph.core.progress import Progress
 from pgraph.core.text import digest
 from pgraph.core.tool import Tool
-from pgraph.documents import to_yaml, write_text
+from pgraph.documents.files import write_text
+from pgraph.documents.safe_yaml import to_yaml
 from pgraph.errors import InputError
 from pgraph.runtime.budget import Budget
 from pgraph.runtime.identity import claim

@@ -15,7 +15,7 @@ from pydantic import (
 
 from pgraph.agents.chooser import Chooser
 from pgraph.core.model import Model, Role
-from pgraph.documents import Schema
+from pgraph.documents.schema import Schema
 from pgraph.graph.schema import Graph
 from pgraph.models.secrets import without_secrets
 from pgraph.models.spec import COMMA_SEPARATED, EMBEDDED, ModelSpec, PriceSetting, Url

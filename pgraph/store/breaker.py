@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from pgraph.documents import Schema
+from pgraph.documents.schema import Schema
 from pgraph.errors import InputError
 
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from pgraph.core.text import compact_json
-from pgraph.documents import Schema, read_document, write_text
+from pgraph.documents.files import write_text
+from pgraph.documents.parsing import read_document
+from pgraph.documents.schema import Schema
 
 
 class CachedPlan(Schema):

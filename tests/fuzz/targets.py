@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 import pgraph
 from pgraph.agents.forms import JsonForm, NativeForm
-from pgraph.documents import parse_yaml
+from pgraph.documents.parsing import parse_yaml
 from pgraph.envs.splitting import split_tasks
 from pgraph.errors import InputError
 from pgraph.evolution.history import UnreadableReply

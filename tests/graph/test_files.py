@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 import pgraph
 from pgraph import Edge, Graph, InputError, Node
-from pgraph.documents import parse_yaml, read_bytes, to_yaml
+from pgraph.documents.files import read_bytes
+from pgraph.documents.parsing import parse_yaml
+from pgraph.documents.safe_yaml import to_yaml
 from tests.conftest import ROOT
 
 PARCEL = (ROOT / "datasets/graphs/parcel.yaml").read_text()

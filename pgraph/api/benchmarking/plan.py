@@ -14,7 +14,7 @@ from pgraph.api.experiment import Experiment
 from pgraph.compare.standings import REACT
 from pgraph.core.environment import Environment
 from pgraph.core.text import digest
-from pgraph.documents import field_name, merged
+from pgraph.documents.schema import field_name, merged
 from pgraph.errors import InputError, suggestion
 from pgraph.runtime.opening import new_folder
 from pgraph.runtime.settings import ModelSetting, Settings

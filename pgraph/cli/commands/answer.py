@@ -44,7 +44,7 @@ def deny(folder: str, as_json: bool, **options: Any) -> None:
 def settle(folder: str, happened: bool | None, result: str | None, as_json: bool, **options: Any) -> None:
     """Say whether a write took effect, after a crash or a timeout left it in doubt."""
     from pgraph.api import answering
-    from pgraph.documents import parse_json
+    from pgraph.documents.parsing import parse_json
 
     if happened is None:
         raise click.UsageError("Give --happened or --not-happened.")

@@ -41,7 +41,7 @@ def run(graph: str | None, tools: str, facts: str | None, as_json: bool, **optio
 def _facts(text: str | None) -> Any:
     from pathlib import Path
 
-    from pgraph.documents import parse_json, read_document
+    from pgraph.documents.parsing import parse_json, read_document
 
     if text and text.lower().endswith((".json", ".yaml", ".yml")):
         return read_document(Path(text)).data

@@ -7,7 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, ValidationError, model_validator
 
-from pgraph.documents import Document, Place, Schema, explain, file_ending, read_document
+from pgraph.documents.files import file_ending
+from pgraph.documents.parsing import Document, read_document
+from pgraph.documents.schema import Place, Schema, explain
 from pgraph.envs.task_files import read_records
 from pgraph.errors import InputError, suggestion
 from pgraph.graph.conditions import ALWAYS, expression

@@ -7,7 +7,7 @@ from typing import Literal
 
 from matplotlib.figure import Figure
 
-from pgraph.display.bench_figures import comparison_figures, write_figure
+from pgraph.display.bench_figures import comparison_figures
 from pgraph.display.bench_result import BenchResult
 from pgraph.display.charts import rendered, scores_by_round
 from pgraph.display.drawing import can_draw
@@ -15,6 +15,7 @@ from pgraph.display.inspection.folder import Folder
 from pgraph.display.inspection.frames import retained_frame
 from pgraph.display.inspection.run import Run
 from pgraph.display.result import Result
+from pgraph.documents.files import write_bytes
 
 Format = Literal["svg", "png"]
 _FORMATS: tuple[Format, ...] = ("svg", "png")
@@ -27,7 +28,7 @@ def rounds_chart(folder: Folder, run: Run) -> Figure | None:
 
 def write_figures(folder: Folder, out: Path) -> list[Path]:
     return [
-        write_figure(out / f"{name}.{format}", picture(format))
+        write_bytes(out / f"{name}.{format}", [picture(format)])
         for name, picture in _pictures(folder)
         for format in _FORMATS
     ]

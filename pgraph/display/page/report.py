@@ -15,7 +15,7 @@ from pgraph.display.inspection.frames import frames
 from pgraph.display.inspection.run import Run
 from pgraph.display.page import templates
 from pgraph.display.page.packs import Packs
-from pgraph.documents import to_yaml
+from pgraph.documents.safe_yaml import to_yaml
 
 _SCRIPTS = ("common.js", "graph.js", "episodes.js", "main.js")
 

@@ -21,7 +21,8 @@ from pgraph.core.task import Score, Task
 from pgraph.core.text import digest
 from pgraph.core.tool import Functions
 from pgraph.core.world import World
-from pgraph.documents import parse_json, read_bytes
+from pgraph.documents.files import read_bytes
+from pgraph.documents.parsing import parse_json
 from pgraph.envs.archives import fetch_folder
 from pgraph.envs.downloads import cache_folder
 from pgraph.envs.loading import Wanted

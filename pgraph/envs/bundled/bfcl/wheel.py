@@ -14,7 +14,8 @@ from typing import Any
 from zipfile import ZipFile
 from zipimport import zipimporter
 
-from pgraph.documents import parse_json, read_bytes
+from pgraph.documents.files import read_bytes
+from pgraph.documents.parsing import parse_json
 from pgraph.envs.downloads import cache_folder
 from pgraph.errors import InputError
 

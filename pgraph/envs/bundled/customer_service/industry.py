@@ -4,7 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pgraph.documents import Schema, read_document
+from pgraph.documents.parsing import read_document
+from pgraph.documents.schema import Schema
 from pgraph.graph.conditions import ALWAYS, Facts, expression
 from pgraph.graph.schema import ExpressionText
 

@@ -23,7 +23,7 @@ def construct(root: yaml.Node | None) -> Any:
     return root and _Loader(b"").construct_document(root)
 
 
-def dump(data: Any) -> str:
+def to_yaml(data: Any) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
