@@ -1,4 +1,4 @@
-"""Evolve procedural graphs that guide LLM agents. docs/python.md describes these names."""
+"""Evolve procedural graphs that guide LLM agents."""
 
 import lazy_loader
 

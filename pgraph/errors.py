@@ -37,6 +37,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
 
 
+def lacking_extra(what: str, extra: str) -> str:
+    return f'{what} is an extra. In pgraph\'s folder, run: pip install ".[{extra}]"'
+
+
 def blame(error: BaseException) -> str:
     """An exception from a user's code in one line, with the innermost place in that code."""
     ours = str(Path(__file__).parent), sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<frozen"

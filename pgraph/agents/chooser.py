@@ -6,7 +6,7 @@ from typing import Any
 
 from pgraph.agents import PROMPTS
 from pgraph.agents.binding import Binding
-from pgraph.agents.forms import Form, JsonForm, NativeForm
+from pgraph.agents.forms import form_for
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Message, Model, ToolFormat
 from pgraph.core.tool import ToolSpec, schema_spec
@@ -27,8 +27,8 @@ class Chooser:
     """For the options that ask for one."""
 
     @classmethod
-    def of(cls, model: Model) -> "Chooser":
-        return cls(model.tool_format, model.terse)
+    def of(cls, model: Model, least_confidence: float = least_confidence) -> "Chooser":
+        return cls(model.tool_format, model.terse, least_confidence)
 
     async def choose_surely(self, situation: Situation, role: str, question: str, options: Sequence[ToolSpec]) -> Step:
         """Among options that each take a `confidence`."""
@@ -42,7 +42,7 @@ class Chooser:
 
     async def choose(self, situation: Situation, question: str, options: Sequence[ToolSpec]) -> Step:
         """A call of one of the options, with arguments that its `check` takes. Raises NoChoice."""
-        form: Form = NativeForm() if self.tool_format == "native" else JsonForm(thinks=not self.terse)
+        form = form_for(self.tool_format, self.terse)
         by_name = {option.name: option for option in options}
         limit, complaint = 4000, ""
         corrections: list[Message] = []

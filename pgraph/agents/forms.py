@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from pgraph.core.episode import Step
-from pgraph.core.model import Message, Reply, Request
+from pgraph.core.json_schemas import closed, definitions
+from pgraph.core.model import Message, Reply, Request, ToolFormat
 from pgraph.core.text import find_object
 from pgraph.core.tool import ToolSpec
 from pgraph.documents.parsing import is_too_deep
@@ -23,6 +24,10 @@ class Form(Protocol):
 
     def messages(self, step: Step, observation: str) -> list[Message]:
         """A past step, as it is sent back."""
+
+
+def form_for(tool_format: ToolFormat, terse: bool) -> Form:
+    return NativeForm() if tool_format == "native" else JsonForm(thinks=not terse)
 
 
 def _mistake(complaint: str, message: Message | None, tool: str | None = None) -> Step:
@@ -89,21 +94,14 @@ class JsonForm:
         self._thought = {"thought": {"type": "string"}} if thinks else {}
 
     def request(self, messages: list[Message], tools: Sequence[ToolSpec]) -> Request:
-        schema: dict[str, Any] = {"type": "object", "anyOf": [self._call_schema(tool) for tool in tools]}
-        if shared := {name: part for tool in tools for name, part in tool.parameters.get("$defs", {}).items()}:
-            schema["$defs"] = shared
+        schema = {"type": "object", "anyOf": [self._call_schema(tool) for tool in tools], **definitions(tools)}
         return Request(messages, schema=schema)
 
     def _call_schema(self, tool: ToolSpec) -> dict[str, Any]:
         properties: dict[str, Any] = {**self._thought, "tool": {"const": tool.name}}
         if tool.parameters.get("properties"):
             properties["arguments"] = {key: part for key, part in tool.parameters.items() if key != "$defs"}
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": [*properties],
-            "additionalProperties": False,
-        }
+        return closed(properties)
 
     def read(self, reply: Reply, position: int) -> Step:
         message = {"role": "assistant", "content": reply.text} if reply.text else None

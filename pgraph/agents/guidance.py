@@ -1,7 +1,8 @@
 """Advice from a graph: as published, and with `when` resolved by code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from pgraph.agents import PROMPTS
@@ -11,7 +12,7 @@ from pgraph.core.model import Request
 from pgraph.core.tool import FINISH
 from pgraph.graph.conditions import ALWAYS, Facts
 from pgraph.graph.neighbourhood import Route, locate, next_steps, two_hops, verdict
-from pgraph.graph.schema import Edge, Graph
+from pgraph.graph.schema import Edge, Graph, Node
 
 _MOST_LATER_STEPS = 5
 
@@ -27,13 +28,15 @@ class PaperGuidance(Adviser):
         return f"paper:{self.graph.digest}"
 
     async def advise(self, situation: Situation) -> Advice:
-        graph, episode = self.graph, situation.episode
-        node: str | None = graph.start
+        episode = situation.episode
+        node: str | None = self.graph.start
         if episode.steps:
             last = episode.steps[-1]
-            node = locate(graph, last.node, last.tool or "", episode.facts)
-        edges = two_hops(graph, node) if node else graph.edges
-        return Advice(await ask_guide(situation, graph, node, edges), node, missed=node is None)
+            node = locate(self.graph, last.node, last.tool or "", episode.facts)
+        return Advice(await self._text(situation, node), node, missed=node is None)
+
+    async def _text(self, situation: Situation, node: str | None) -> str:
+        return await ask_guide(situation, self.graph, node, two_hops(self.graph, node) if node else self.graph.edges)
 
 
 @dataclass(frozen=True)
@@ -52,18 +55,18 @@ class ResolvedGuidance(Adviser):
         node, missed, failed = whereabouts(graph, situation.episode)
         routes = [route for route in next_steps(graph, node, facts, failed) if tool_of(route) in situation.tools]
         if len({tool_of(route) for route in routes}) > 1:
-            text = await ask_guide(situation, graph, node or graph.start, self._fork(routes))
+            text = await self._at_fork(situation, node or graph.start, routes)
         else:
             text = self._state(routes, facts) if routes else ""
         return Advice(text, node, missed)
 
-    def _fork(self, routes: list[Route]) -> list[Edge]:
+    async def _at_fork(self, situation: Situation, node: str, routes: list[Route]) -> str:
         """The second hop goes without its texts: the solver gets those when it stands there."""
         first = [edge for route in routes for edge in route.edges]
         beyond = [route.target.id for route in routes if all(route.target.id != edge.source for edge in first)]
         onward = [edge for node in beyond for edge in self.graph.edges_from(node) if not edge.on_error]
         second = [Edge(source=edge.source, target=edge.target, relation=edge.relation) for edge in onward]
-        return list(dict.fromkeys(first + second))
+        return await ask_guide(situation, self.graph, node, list(dict.fromkeys(first + second)))
 
     def _state(self, routes: list[Route], facts: Facts) -> str:
         graph, target = self.graph, routes[0].target
@@ -115,9 +118,18 @@ def whereabouts(graph: Graph, episode: Episode) -> Whereabouts:
 
 
 async def ask_guide(situation: Situation, graph: Graph, node: str | None, edges: Sequence[Edge]) -> str:
-    nodes = [graph.by_id[name] for name in dict.fromkeys(end for e in edges for end in (e.source, e.target))]
+    values = {"nodes": nodes_of(graph, edges), "edges": edges, "node": node, "episode": situation.episode}
+    return await consult_guide(situation, partial(PROMPTS.render, "guide", **values))
+
+
+def nodes_of(graph: Graph, edges: Sequence[Edge]) -> list[Node]:
+    return [graph.by_id[name] for name in dict.fromkeys(end for edge in edges for end in (edge.source, edge.target))]
+
+
+async def consult_guide(situation: Situation, render: Callable[..., str]) -> str:
+    """`render` makes the prompt, with a `limit` on the characters of each text."""
     for limit in (4000, 300):
-        prompt = PROMPTS.render("guide", nodes=nodes, edges=edges, node=node, episode=situation.episode, limit=limit)
+        prompt = render(limit=limit)
         reply = await situation.ask("guide", Request([{"role": "user", "content": prompt}]))
         if reply.ending != "overflow":
             return reply.text

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from pgraph.agents import PROMPTS
-from pgraph.agents.advice import Advice, Adviser
+from pgraph.agents.advice import Adviser
 from pgraph.agents.detour import DetourGuidance
-from pgraph.agents.guidance import ResolvedGuidance, tool_of, whereabouts
+from pgraph.agents.guidance import ResolvedGuidance, tool_of
 from pgraph.core.episode import Situation
-from pgraph.graph.neighbourhood import Route, next_steps
+from pgraph.graph.neighbourhood import Route
 
 
 @dataclass(frozen=True)
@@ -16,15 +16,13 @@ class OptionsGuidance(ResolvedGuidance):
     def key(self) -> str:
         return f"options:{self.graph.digest}"
 
-    async def advise(self, situation: Situation) -> Advice:
-        facts = situation.episode.facts
-        node, missed, failed = whereabouts(self.graph, situation.episode)
+    async def _at_fork(self, situation: Situation, node: str, routes: list[Route]) -> str:
         by_tool: dict[str, list[Route]] = {}
-        for route in next_steps(self.graph, node, facts, failed):
-            if tool_of(route) in situation.tools:
-                by_tool.setdefault(tool_of(route), []).append(route)
-        steps = [self._state(routes, facts) for routes in by_tool.values()]
-        return Advice(PROMPTS.render("options", steps=steps) if steps[1:] else "".join(steps), node, missed)
+        for route in routes:
+            by_tool.setdefault(tool_of(route), []).append(route)
+        return PROMPTS.render(
+            "options", steps=[self._state(ways, situation.episode.facts) for ways in by_tool.values()]
+        )
 
 
 def without_guide(adviser: Adviser) -> Adviser:

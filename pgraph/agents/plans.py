@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pgraph.agents.chooser import CONFIDENCE, label
+from pgraph.core.json_schemas import closed, definitions
 from pgraph.core.tool import ToolSpec, schema_spec
 from pgraph.errors import suggestion
 from pgraph.graph.conditions import ALWAYS, Facts, expression, has_fact
@@ -19,15 +20,11 @@ Plan = Sequence[dict[str, Any]]
 _FACT = r"^[A-Za-z_][A-Za-z0-9_.]*$"
 
 
-def _closed(properties: dict[str, Any], required: Sequence[str]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
-
-
 def plan_option(tools: Mapping[str, ToolSpec], facts: Facts, conditional: bool) -> ToolSpec:
     """What the planner calls. Its check refuses a plan that could not run."""
     when = {"when": {"type": "string"}} if conditional else {}
     calls = [
-        _closed({"tool": {"const": name}, "arguments": _arguments(tool), **when}, ["tool", "arguments"])
+        closed({"tool": {"const": name}, "arguments": _arguments(tool), **when}, ["tool", "arguments"])
         for name, tool in tools.items()
     ]
     steps = {"type": "array", "maxItems": MAX_PLAN_STEPS if calls else 0}
@@ -39,18 +36,17 @@ def plan_option(tools: Mapping[str, ToolSpec], facts: Facts, conditional: bool) 
         return arguments
 
     properties = {"steps": steps | {"items": {"anyOf": calls} if calls else {}}, "confidence": CONFIDENCE}
-    shared = {name: part for tool in tools.values() for name, part in tool.parameters.get("$defs", {}).items()}
-    parameters = _closed(properties, [*properties]) | ({"$defs": shared} if shared else {})
+    parameters = closed(properties) | definitions(tools.values())
     return replace(outline, parameters=parameters, check=check)
 
 
-_ANY_STEP = _closed({"tool": {"type": "string"}, "arguments": {"type": "object"}, "when": {"type": "string"}}, ["tool"])
+_ANY_STEP = closed({"tool": {"type": "string"}, "arguments": {"type": "object"}, "when": {"type": "string"}}, ["tool"])
 
 
 def _arguments(tool: ToolSpec) -> dict[str, Any]:
-    reference = _closed({"fact": {"type": "string", "pattern": _FACT}}, ["fact"])
+    reference = closed({"fact": {"type": "string", "pattern": _FACT}}, ["fact"])
     properties = {name: {"anyOf": [part, reference]} for name, part in tool.parameters.get("properties", {}).items()}
-    return _closed(properties, tool.parameters.get("required", ()))
+    return closed(properties, tool.parameters.get("required", ()))
 
 
 def _reference(value: Any) -> str | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pgraph.agents import PROMPTS
 from pgraph.agents.advice import Adviser
-from pgraph.agents.forms import Form, JsonForm, NativeForm
+from pgraph.agents.forms import Form, form_for
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Message, Request, ToolFormat
 from pgraph.core.text import clip, compact_json
@@ -28,7 +28,7 @@ class Solver:
 
     @property
     def _form(self) -> Form:
-        return NativeForm() if self.tool_format == "native" else JsonForm(thinks=not self.terse)
+        return form_for(self.tool_format, self.terse)
 
     async def decide(self, situation: Situation) -> Step:
         steps = situation.episode.steps

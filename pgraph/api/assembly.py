@@ -69,6 +69,7 @@ class Assembly:
             refiner=self._model_refiner() if "refiner" in roles(settings) else self._mining_refiner(),
             vetting=self._vetting(),
             gate=Gate() if settings.once else gate(evaluate, experiment.splits.validation),
+            revises=settings.refiner == "model" and not (settings.once or self._is_paper),
         )
 
     def _vetting(self) -> StructuralVetting:
@@ -92,7 +93,7 @@ class Assembly:
             ask,
             PROMPTS.render("mode", description=task, mode=settings.mode, has_model=settings.has_model),
             list(self._experiment.tools.values()),
-            tokens=min(settings.refiner_tokens, model.window // 2) if model.window else settings.refiner_tokens,
+            tokens=settings.refiner_room(model),
             max_edits=None if self._is_paper else settings.max_edits,
             constrained=model.tool_format == "json",
         )

@@ -1,16 +1,14 @@
 """`evolve`: rounds, then the final test, with the run folder kept up to date."""
 
-from asyncio import CancelledError
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sqlite_utils.db import NotFoundError
 
-from pgraph.agents import PROMPTS as AGENT_PROMPTS
 from pgraph.agents.advice import Adviser
 from pgraph.api.assembly import roles
+from pgraph.api.batch_run import open_experiment, saved_if_cut_short
 from pgraph.api.experiment import Experiment, prepare, watching
 from pgraph.api.training import Training
 from pgraph.compare.comparison import Comparison
@@ -18,12 +16,10 @@ from pgraph.core.environment import Environment
 from pgraph.core.model import Usage
 from pgraph.core.progress import Progress
 from pgraph.display.result import Result
-from pgraph.errors import InputError, PgraphError
-from pgraph.evolution import PROMPTS as REFINER_PROMPTS
+from pgraph.errors import InputError
 from pgraph.graph.files import RETAINED_GRAPH, load_graph, save_graph
 from pgraph.runtime.concurrency import run_blocking
-from pgraph.runtime.identity import batch_identity
-from pgraph.runtime.opening import OpenRun, build_models, open_run, open_runner
+from pgraph.runtime.opening import OpenRun, build_models
 from pgraph.runtime.runner import Runner
 
 
@@ -40,20 +36,10 @@ async def evolve_async(
     env: str | Path | Environment, /, *, progress: bool | Progress = True, **settings: Any
 ) -> Result:
     experiment = prepare(env, settings)
-    env, resolved = experiment.env, experiment.settings
-    identity = {
-        "command": "evolve",
-        "graph": experiment.graph.digest,
-        "prompts": [AGENT_PROMPTS.digest(), REFINER_PROMPTS.digest()],
-        **batch_identity(env, experiment.splits, resolved),
-    }
     with watching(progress) as watcher:
         watcher.note(*experiment.announcement())
-        models = build_models(resolved, [*roles(resolved), *env.roles], watcher)
-        with (
-            open_run(resolved, identity, models, watcher) as run,
-            open_runner(run, env, resolved, watcher) as runner,
-        ):
+        models = build_models(experiment.settings, [*roles(experiment.settings), *experiment.env.roles], watcher)
+        with open_experiment("evolve", experiment, models, watcher) as (run, runner):
             return await _train_and_test(experiment, run, runner)
 
 
@@ -62,18 +48,10 @@ async def _train_and_test(experiment: Experiment, run: OpenRun, runner: Runner) 
     run.records.add_graph(experiment.graph)
     training = Training(experiment, run, runner)
     save = partial(_save, experiment, run, training)
-    try:
+    with saved_if_cut_short(save, experiment.settings.out, runner.progress):
         save("running")
         stop = await training.run(after_round=partial(save, "running"))
         test = await _final_test(experiment, training, runner) if experiment.settings.test else None
-    except PgraphError as error:
-        with suppress(PgraphError):  # a full disk must not hide the first cause
-            error.result = save(error.status, str(error))
-        raise
-    except CancelledError:
-        save("stopped", "Interrupted.")
-        runner.progress.note(f"Run folder: {experiment.settings.out}")
-        raise
     return save("stopped" if stop else "finished", str(stop or ""), test)
 
 

@@ -18,8 +18,7 @@ from pgraph.envs.loading import Wanted, expert_graph, load_environment
 from pgraph.envs.splitting import split_tasks
 from pgraph.envs.toolboxes import all_tools
 from pgraph.errors import InputError
-from pgraph.graph import checks
-from pgraph.graph.files import RETAINED_GRAPH, load_graph
+from pgraph.graph.files import RETAINED_GRAPH, usable_graph
 from pgraph.graph.schema import Graph
 from pgraph.runtime.opening import new_folder, require_safe_to_repeat
 from pgraph.runtime.own_agent import own_agent_settings
@@ -135,12 +134,7 @@ def _all_tools(env: Environment, splits: Splits) -> dict[str, ToolSpec]:
 
 
 def starting_graph(given: Path | Graph | None, tools: Mapping[str, ToolSpec] | None) -> Graph:
-    if isinstance(given, Path):
-        return load_graph(given, tools)
-    graph = given or Graph.smallest()
-    if errors := checks.errors(graph, tools):
-        raise InputError("\n".join(error.message for error in errors))
-    return graph
+    return usable_graph(given or Graph.smallest(), tools)
 
 
 def _resolved(settings: Settings, env: Environment, splits: Splits) -> Settings:

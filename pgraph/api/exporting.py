@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from pgraph.documents.files import write_text
 from pgraph.documents.parsing import collector_paused
-from pgraph.documents.safe_yaml import to_yaml
 from pgraph.errors import InputError, suggestion
 from pgraph.formats import mermaid
 from pgraph.formats.dot import dot_text
@@ -16,13 +15,12 @@ from pgraph.formats.langgraph import langgraph_text
 from pgraph.formats.procedure import procedure_text
 from pgraph.formats.skill import skill_files
 from pgraph.formats.sop_md import sop_md_text
-from pgraph.graph import checks
-from pgraph.graph.files import graph_data, load_graph
+from pgraph.graph.files import json_text, usable_graph, yaml_text
 from pgraph.graph.schema import Graph
 
 _WRITERS: dict[str, Callable[[Graph], str]] = {
-    "yaml": lambda graph: to_yaml(graph_data(graph)),
-    "json": lambda graph: graph.model_dump_json(indent=2) + "\n",
+    "yaml": yaml_text,
+    "json": json_text,
     "markdown": procedure_text,
     "sop-md": sop_md_text,
     "mermaid": mermaid.mermaid_text,
@@ -48,10 +46,7 @@ def export(graph: str | Path | Graph, /, out: str | Path, format: str | None = N
     if format == "yaml" and format_of(out) == "json":
         raise InputError(f"{out}: YAML under this name could not be read back. End the name in .yaml.")
     inputs = [] if isinstance(graph, Graph) else [Path(graph)]
-    if not isinstance(graph, Graph):
-        graph = load_graph(graph)
-    elif errors := checks.errors(graph):
-        raise InputError("\n".join(error.message for error in errors))
+    graph = usable_graph(graph)
     if format == "skill":
         name = Path(os.path.abspath(out)).name  # noqa: PTH100 - `resolve` would take a link's target for the name
         files = {out / inner: text for inner, text in skill_files(graph, name).items()}

@@ -1,9 +1,6 @@
 """`load_guide`: a graph's advice for any agent, outside a run."""
 
-import asyncio
-from functools import cache
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from pgraph.agents.guidance import ResolvedGuidance
@@ -14,8 +11,9 @@ from pgraph.core.model import Ask, Model, Reply, Request, Role, no_model
 from pgraph.core.progress import Progress
 from pgraph.core.tool import FINISH
 from pgraph.errors import InputError
-from pgraph.graph.files import load_graph
+from pgraph.graph.files import usable_graph
 from pgraph.graph.schema import Graph
+from pgraph.runtime.concurrency import background_loop
 from pgraph.runtime.guide import Guide
 
 
@@ -25,13 +23,13 @@ def load_guide(
     """From a graph, its file or a run folder. A `model` is asked at forks; with none, they are stated as options."""
     if api_base and not model:
         raise InputError("An address alone names no guide model. Give the model too.")
-    graph = graph if isinstance(graph, Graph) else load_graph(graph)
+    graph = usable_graph(graph)
     tools = {name: declared_spec({"name": name}) for name in (FINISH, *(n.tool for n in graph.nodes if n.tool))}
     situation = Situation(
         graph.description, tools, Episode("chat", ""), _asking(model, api_base) if model else no_model
     )
     adviser = ResolvedGuidance(graph) if model else OptionsGuidance(graph)
-    return Guide(adviser, situation, _background_loop(), can_finish=bool(graph.nodes_for(FINISH)))
+    return Guide(adviser, situation, background_loop(), can_finish=bool(graph.nodes_for(FINISH)))
 
 
 def _asking(model: Any, api_base: str | None) -> Ask:
@@ -53,11 +51,3 @@ def _asking(model: Any, api_base: str | None) -> Ask:
             return await door.ask(role, request, Position("", 0, 0))
 
     return ask
-
-
-@cache
-def _background_loop() -> asyncio.AbstractEventLoop:
-    """One for the process, since a model's connections belong to the loop that opened them."""
-    loop = asyncio.new_event_loop()
-    Thread(target=loop.run_forever, name="pgraph-guide", daemon=True).start()
-    return loop

@@ -132,7 +132,7 @@ def _settings(options: dict[str, Any]) -> tuple[Settings, str]:
     settings = make_settings(options)
     if unused := sorted(settings.model_fields_set - _SETTINGS):
         raise InputError(f"Bad setting: {unused[0]} has no meaning when learning from logs.")
-    named = "model" in settings.model_fields_set or settings.refiner_model
+    named = settings.has_model or settings.refiner_model
     if settings.refiner == "model" and not named:
         raise InputError("The model refiner needs a model. Name one with --model, or give --refiner mine.")
     return settings, settings.refiner or ("model" if named else "mine")
@@ -172,7 +172,7 @@ async def _ask_model(corpus: Corpus, settings: Settings) -> tuple[Graph, dict[st
         async def ask(request: Request, number: int) -> Reply:
             return await run.models.ask("refiner", request, Position("", 0, number))
 
-        tokens = min(settings.refiner_tokens, model.window // 2) if model.window else settings.refiner_tokens
+        tokens = settings.refiner_room(model)
         refiner = ModelRefiner(ask, description, specs, tokens, settings.max_edits, model.tool_format == "json")
         memory: list[Round] = []
         for number in range(1, _PROPOSALS + 1):

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from pgraph.core.declaration import Declaration
 from pgraph.core.tool import Tool, schema_spec
-from pgraph.errors import InputError, PgraphError, Stopped
+from pgraph.errors import InputError, PgraphError, Stopped, lacking_extra
 from pgraph.runtime.guide import Guide
 
 if TYPE_CHECKING:
@@ -127,4 +127,4 @@ def _cause(error: BaseException) -> str:
 
 def _require_mcp() -> None:
     if not find_spec("mcp"):
-        raise InputError('MCP is an extra. In pgraph\'s folder, run: pip install ".[mcp]"')
+        raise InputError(lacking_extra("MCP", "mcp"))

@@ -28,7 +28,7 @@ class Agents:
 
     def of(self, graph: Graph | None, detour: Detour | None = None) -> Agent:
         """The agent that uses a graph as the settings say."""
-        settings, chooser = self.settings, self._chooser
+        settings, chooser = self.settings, Chooser.of(self.model, self.settings.confidence)
         if settings.mode == "planned":
             return planned(Outline(graph or Graph.smallest(), detour), chooser, self.workflows, self.cached_plan)
         if settings.strict:
@@ -41,10 +41,6 @@ class Agents:
     def solver(self, adviser: Adviser) -> Agent:
         """ReAct, whatever the mode."""
         return Solver(adviser, self.model.tool_format, self.model.terse)
-
-    @property
-    def _chooser(self) -> Chooser:
-        return Chooser(self.model.tool_format, self.model.terse, self.settings.confidence)
 
     def _guidance(self, graph: Graph, detour: Detour | None) -> Adviser:
         is_paper = self.settings.protocol == "paper"

@@ -41,7 +41,7 @@ class Rehearsal:
         if "out" in options:
             raise InputError("Cases are run without a run folder. Leave out `out`.")
         self.settings = settings = make_settings(options)
-        self._has_model = "model" in settings.model_fields_set
+        self._has_model = settings.has_model
         self._allow_writes = allow_writes
         self._tools: dict[str, Tool] | None = None if tools is None else toolbox([*load_tools(tools).values()])
         self.env = load_environment(env, Wanted(settings.data, settings.split, settings.seed)) if env else None

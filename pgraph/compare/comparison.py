@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from pgraph.compare.statistics import paired_interval
 from pgraph.core.episode import Episode
-from pgraph.core.model import Usage
+from pgraph.core.model import Usage, added_up
 
 
 class Arm(BaseModel, frozen=True):
@@ -25,15 +25,11 @@ class Arm(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, episodes: Sequence[Episode]) -> "Arm":
-        usage: dict[str, Usage] = {}
-        for episode in episodes:
-            for role, used in episode.usage.items():
-                usage[role] = usage.get(role, Usage()) + used
         return cls(
             score=fmean(episode.score for episode in episodes),
             solved=fmean(episode.score == 1 for episode in episodes),
             steps=fmean(len(episode.steps) for episode in episodes),
-            usage=usage,
+            usage=added_up(episode.usage for episode in episodes),
             troubles=Counter(trouble for episode in episodes for trouble in _troubles(episode)),
         )
 

@@ -1,11 +1,11 @@
 """The seam between pgraph and a language model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
-from pgraph.core.text import without_reasoning
+from pgraph.core.text import compact_json, without_reasoning
 from pgraph.core.tool import ToolSpec
 from pgraph.errors import PgraphError
 
@@ -14,6 +14,9 @@ Message = dict[str, Any]
 Role = Literal["solver", "guide", "refiner", "judge", "user"]
 ToolFormat = Literal["native", "json"]
 
+_FRAMING_TOKENS = 600
+"""What providers add to a request, with their instructions on tools."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -21,6 +24,12 @@ class Request:
     tools: Sequence[ToolSpec] = ()
     schema: dict[str, Any] | None = None
     """A JSON Schema that the reply should be held to."""
+
+    @property
+    def most_tokens(self) -> int:
+        """No tokenizer makes more than one token of a byte."""
+        tools = [{"type": "function", "function": tool.declaration} for tool in self.tools]
+        return len(compact_json([self.messages, tools, self.schema]).encode(errors="replace")) + _FRAMING_TOKENS
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,15 @@ class Usage:
             self.output_tokens + other.output_tokens,
             self.usd + other.usd,
         )
+
+
+def added_up(parts: Iterable[Mapping[str, Usage]]) -> dict[str, Usage]:
+    """By role, or by whatever else the parts are."""
+    total: dict[str, Usage] = {}
+    for part in parts:
+        for name, used in part.items():
+            total[name] = total.get(name, Usage()) + used
+    return total
 
 
 class Price(NamedTuple):

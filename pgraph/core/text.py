@@ -22,6 +22,11 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}... [{len(text) - limit} characters left out]"
 
 
+def printable(text: str) -> str:
+    """With escapes for what cannot be seen, so that it can neither move the cursor nor hide from its reader."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def without_reasoning(text: str) -> str:
     return _THINKING.sub("", text, count=1).strip()
 

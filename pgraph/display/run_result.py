@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from pgraph.core.episode import Episode, Step
 from pgraph.core.model import Usage
-from pgraph.core.text import clip, compact_json
+from pgraph.core.text import clip, compact_json, printable
 from pgraph.documents.files import well_formed
 from pgraph.errors import Stopped
 from pgraph.graph.schema import Graph
@@ -47,16 +47,11 @@ class RunResult(BaseModel, frozen=True):
         for step in self.episode.steps:
             if step.tool:
                 undo = f"  [undo {step.undo}]" if step.undo else ""
-                yield _printable(f"{clip(step.call, 300)} -> {clip(step.observation, 200)}{undo}")
-        yield _printable(f"{self.status}{' by the fallback' * self.fallback}: {' -> '.join(self.path)}")
+                yield printable(f"{clip(step.call, 300)} -> {clip(step.observation, 200)}{undo}")
+        yield printable(f"{self.status}{' by the fallback' * self.fallback}: {' -> '.join(self.path)}")
         if self.answer:
             yield well_formed(self.answer)
         yield f"Run folder: {self.out}"
-
-
-def _printable(text: str) -> str:
-    """A tool's result must not move the cursor or pass for a line of ours."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def audit_log(graph: Graph, steps: list[Step]) -> str:

@@ -26,6 +26,14 @@ class Wanted(NamedTuple):
     split: tuple[int, int, int] | None = None
     seed: int = 0
 
+    def generated(self, name: str, usual: tuple[int, int, int], most: int) -> tuple[int, int, int]:
+        """The split of an environment that makes its own tasks."""
+        if self.data:
+            raise InputError(f"{name} makes its tasks from --seed, and takes no --data.")
+        if sum(self.split or usual) > most:
+            raise InputError(f"{name} makes at most {most:,} tasks.")
+        return self.split or usual
+
 
 @dataclass(frozen=True, kw_only=True)
 class FileEnvironment(Environment):

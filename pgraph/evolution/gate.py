@@ -32,9 +32,6 @@ class Verdict(NamedTuple):
 class Gate:
     """Accepts anything, as when a graph is built once."""
 
-    revisions = 0
-    """How often a model may revise its proposal on the training batch before this gate sees it."""
-
     @property
     def retained_score(self) -> float | None:
         """On all of validation, if it has run on all."""
@@ -94,7 +91,6 @@ class PaperGate(Gate):
 class PairedGate(PaperGate):
     """Screen, validate, confirm. Both graphs run the same tasks, and share the replies to unchanged steps."""
 
-    revisions = 3
     _repeated: list[bool] = field(default_factory=list)
     """For each fresh episode so far, whether it was the same as the stored one."""
 

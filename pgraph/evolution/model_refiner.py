@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
+from pgraph.core.json_schemas import closed
 from pgraph.core.model import Message, Reply, Request
 from pgraph.core.text import clip, find_object
 from pgraph.core.tool import ToolSpec
@@ -90,12 +91,7 @@ def _without_commentary(items: Any) -> Any:
 
 
 def _object(**properties: Any) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
+    return closed(properties)
 
 
 def _array(items: dict[str, Any]) -> dict[str, Any]:

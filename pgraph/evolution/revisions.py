@@ -7,13 +7,15 @@ from pgraph.evolution.vetting import StructuralVetting
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Edge, Graph
 
+_MOST_REVISIONS = 3
+
 
 async def revised(
-    edits: Edits, most: int, evidence: Evidence, refiner: Refiner, vetting: StructuralVetting, evaluate: Evaluate
+    edits: Edits, evidence: Evidence, refiner: Refiner, vetting: StructuralVetting, evaluate: Evaluate
 ) -> Edits:
     """The refiner sees each draft's own runs, for as long as drafts score higher. Returns the best draft's edits."""
     best, score = edits, mean_score(evidence.episodes)
-    for left in range(most, -1, -1):
+    for left in range(_MOST_REVISIONS, -1, -1):
         draft = edits.apply(evidence.graph)
         if score == 1 or vetting.object_to(edits, draft, evidence, is_draft=True):
             break

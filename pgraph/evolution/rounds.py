@@ -9,7 +9,6 @@ from pgraph.core.task import Task
 from pgraph.errors import Stopped
 from pgraph.evolution.gate import Gate
 from pgraph.evolution.history import Decision, Evaluate, Evidence, Refiner, Round, UnreadableReply, mean_score
-from pgraph.evolution.model_refiner import ModelRefiner
 from pgraph.evolution.revisions import revised
 from pgraph.evolution.vetting import StructuralVetting
 from pgraph.graph.schema import Graph
@@ -26,6 +25,8 @@ class Evolution:
     refiner: Refiner
     vetting: StructuralVetting
     gate: Gate
+    revises: bool = False
+    """Whether the refiner may improve its proposal on the training batch before the gate sees it."""
     rounds: list[Round] = field(default_factory=list)
     batches: list[tuple[Graph, Sequence[Task], int]] = field(default_factory=list)
     """The graph, tasks and repeat of every training batch so far. Their episodes would fill the memory."""
@@ -53,9 +54,8 @@ class Evolution:
             known["edits"] = edits = await self.refiner.propose(evidence)
         except UnreadableReply as cause:
             return "invalid", str(cause)
-        if self.gate.revisions and isinstance(self.refiner, ModelRefiner):
-            most = self.gate.revisions
-            known["edits"] = edits = await revised(edits, most, evidence, self.refiner, self.vetting, self.evaluate)
+        if self.revises:
+            known["edits"] = edits = await revised(edits, evidence, self.refiner, self.vetting, self.evaluate)
 
         known["candidate"] = candidate = edits.apply(self.graph)
         if objection := self.vetting.object_to(edits, candidate, evidence):

@@ -53,13 +53,30 @@ def load_graph(path: str | Path, tools: Collection[str] | None = None) -> Graph:
     return file.graph
 
 
+def usable_graph(source: str | Path | Graph, tools: Collection[str] | None = None) -> Graph:
+    """Like `load_graph`, for callers that may be given the graph itself."""
+    if not isinstance(source, Graph):
+        return load_graph(source, tools)
+    if errors := checks.errors(source, tools):
+        raise InputError("\n".join(error.message for error in errors))
+    return source
+
+
 def graph_data(graph: Graph) -> dict[str, Any]:
     """The graph as plain data, without what is at its default."""
     return {"format": graph.format, **graph.model_dump(mode="json", exclude_defaults=True)}
+
+
+def yaml_text(graph: Graph) -> str:
+    return to_yaml(graph_data(graph))
+
+
+def json_text(graph: Graph) -> str:
+    return graph.model_dump_json(indent=2) + "\n"
 
 
 @collector_paused()
 def save_graph(graph: Graph, path: str | Path) -> None:
     """Write JSON or, under any other file ending, YAML."""
     is_json = file_ending(Path(path)) == ".json"
-    write_text(Path(path), graph.model_dump_json(indent=2) + "\n" if is_json else to_yaml(graph_data(graph)))
+    write_text(Path(path), json_text(graph) if is_json else yaml_text(graph))

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from pgraph.graph.conditions import Facts, MismatchedFact, expression
+from pgraph.graph.routing import is_placeholder
 from pgraph.graph.schema import Edge, Graph, Node
 
 
@@ -60,13 +61,7 @@ def next_steps(graph: Graph, node_id: str | None, facts: Facts, failed: bool = F
         elif target.id not in passed:
             passed.add(target.id)
             queue.extend((*edges, edge) for edge in live_edges(graph, target.id, facts))
-    return [route for route in routes if node_id is not None or not _is_placeholder(route)]
-
-
-def _is_placeholder(route: Route) -> bool:
-    """A bare `Start -> End` says that nothing is known yet, not that the task is done."""
-    first = route.edges[0]
-    return len(route.edges) == 1 and not (route.target.tool or first.when or first.has_text)
+    return [route for route in routes if node_id is not None or not is_placeholder(graph, route.edges[0])]
 
 
 def locate(graph: Graph, node_id: str | None, tool: str, facts: Facts) -> str | None:

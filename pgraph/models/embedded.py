@@ -16,7 +16,7 @@ from typing import Any
 from pgraph.core.model import Model, Price, Refused, Reply, Request, Role, Unavailable
 from pgraph.core.progress import Progress
 from pgraph.documents.files import well_formed
-from pgraph.errors import InputError, Stopped
+from pgraph.errors import InputError, Stopped, lacking_extra
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _FILES = ["*.json", "merges.txt", "model.safetensors"]
@@ -39,10 +39,7 @@ class EmbeddedModel(Model):
 
     def __init__(self, role: Role, max_tokens: int | None, progress: Progress) -> None:
         if not find_spec("mistralrs"):
-            raise InputError(
-                'The embedded model is an extra. In pgraph\'s folder, run: pip install ".[embedded]". '
-                "Or name another model with --model."
-            )
+            raise InputError(lacking_extra("The embedded model", "embedded") + ". Or name another model with --model.")
         self._max_tokens = max_tokens or _MAX_TOKENS.get(role, 96)
         self._progress = progress
 

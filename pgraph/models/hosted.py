@@ -22,8 +22,6 @@ _OVERFLOW = re.compile(
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|insufficient (credits|balance)", re.I)
 _PASSING_STATUSES = {408, 409, 425, 429}
-_TOKENS_THAT_PROVIDERS_ADD = 600
-"""To a request, for its framing and their instructions on tools."""
 _CACHE_WRITE_SURCHARGE = 1.25
 
 
@@ -54,7 +52,7 @@ class HostedModel(Model):
 
     def most_usd(self, request: Request) -> float:
         longest_reply = self._options.get("max_completion_tokens") or self._options["max_tokens"]
-        tokens = round(_most_input_tokens(request) * (_CACHE_WRITE_SURCHARGE if self._marks_cache else 1))
+        tokens = round(request.most_tokens * (_CACHE_WRITE_SURCHARGE if self._marks_cache else 1))
         return self.price.of(tokens, longest_reply) if self.price else 0.0
 
     async def complete(self, request: Request) -> Reply:
@@ -167,11 +165,6 @@ def _mark_cache(messages: list[Message]) -> None:
 
 def _size(value: Any) -> int:
     return len(compact_json(value).encode(errors="replace"))
-
-
-def _most_input_tokens(request: Request) -> int:
-    """No tokenizer makes more than one token of a byte."""
-    return _size(_payload(request)) + _TOKENS_THAT_PROVIDERS_ADD
 
 
 def _retry_after(error: Exception) -> float | None:

@@ -6,12 +6,9 @@ import time
 from collections.abc import Mapping
 
 from pgraph.core.model import Ask, Model, Reply, Request, Role, Usage
-from pgraph.core.text import compact_json
 from pgraph.errors import InputError, PgraphError
 from pgraph.runtime.guards import Guards
 from pgraph.store.journal import Journal
-
-_FRAMING_TOKENS = 600
 
 
 class OverLimit(PgraphError):
@@ -61,7 +58,7 @@ class Allowance:
         guards = self._guards
         if guards.max_usd is not None and self._used.usd + model.most_usd(request) > guards.max_usd:
             raise OverLimit(f"Another model call could pass the episode's limit of ${guards.max_usd:g}.")
-        if guards.max_tokens and self._used.tokens + _most_tokens(request) + guards.reply_tokens > guards.max_tokens:
+        if guards.max_tokens and self._used.tokens + request.most_tokens + guards.reply_tokens > guards.max_tokens:
             raise OverLimit(f"Another model call could pass the episode's limit of {guards.max_tokens} tokens.")
 
     def _out_of_time(self) -> OverLimit:
@@ -77,9 +74,3 @@ def require_prices(guards: Guards, models: Mapping[Role, Model]) -> None:
                 f"The {role} model {model.name!r} has no known price, so a limit in dollars could not hold. "
                 "Give its dollars for a million tokens in and out, such as --price 3,15."
             )
-
-
-def _most_tokens(request: Request) -> int:
-    """No tokenizer makes more than one token of a byte."""
-    text = compact_json([request.messages, [tool.declaration for tool in request.tools], request.schema])
-    return len(text.encode(errors="replace")) + _FRAMING_TOKENS

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from threading import Thread
 from typing import Any, TypeVar
 
 ItemT = TypeVar("ItemT")
@@ -50,6 +52,14 @@ def run_blocking(coroutine: Coroutine[Any, Any, ResultT]) -> ResultT:
         except KeyboardInterrupt:
             started.result().get_loop().call_soon_threadsafe(started.result().cancel)
             raise
+
+
+@cache
+def background_loop() -> asyncio.AbstractEventLoop:
+    """One for the process, since a model's or a tool's connections belong to the loop that opened them."""
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, name="pgraph-background", daemon=True).start()
+    return loop
 
 
 def _loop_is_running() -> bool:

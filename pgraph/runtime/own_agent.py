@@ -18,13 +18,13 @@ from pgraph.core.tool import FINISH, finish
 from pgraph.core.transcript import Transcript
 from pgraph.core.world import Workbench
 from pgraph.errors import InputError, PgraphError, Stopped, blame
+from pgraph.runtime.calling import call
 from pgraph.runtime.guide import Guide
 from pgraph.runtime.identity import code_of
 from pgraph.runtime.no_model import NoModel
 from pgraph.runtime.runner import Runner
 from pgraph.runtime.scoring import score
 from pgraph.runtime.settings import Settings
-from pgraph.runtime.tool_door import call
 from pgraph.store.records import Records
 
 _CODE = "agent_code"
@@ -32,7 +32,7 @@ _CODE = "agent_code"
 
 def own_agent_settings(settings: Settings) -> Settings:
     """The solver is the user's, so `model` is for the other roles. None of them gets a model that nobody named."""
-    named = "model" in settings.model_fields_set
+    named = settings.has_model
     guide = settings.model_for("guide") if named or settings.guide_model else NoModel()
     refiner = settings.model_for("refiner") if named or settings.refiner_model else NoModel()
     if isinstance(guide, NoModel) and settings.protocol == "paper":

@@ -116,6 +116,10 @@ class Settings(Schema):
         price = chosen.price or (self.price if chosen.name == self.model.name else None)
         return chosen.model_copy(update={**shared, "price": price})
 
+    def refiner_room(self, model: Model) -> int:
+        """The tokens that its prompt is fitted to."""
+        return min(self.refiner_tokens, model.window // 2) if model.window else self.refiner_tokens
+
     @property
     def guards_in_force(self) -> Guards:
         """With the run's folder out of the tools' reach, and room kept for the longest reply that was asked for."""

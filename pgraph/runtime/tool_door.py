@@ -11,7 +11,6 @@ from pgraph.core.text import digest
 from pgraph.core.tool import Tool
 from pgraph.errors import Stopped, suggestion
 from pgraph.runtime.allowance import Allowance
-from pgraph.runtime.calling import call as call
 from pgraph.runtime.guards import Guards
 from pgraph.runtime.outcomes import Kind, Outcome, failure, kind_of, success, tell
 from pgraph.runtime.tool_call import ToolCall

@@ -1,7 +1,7 @@
 """Every model call and real tool call, written before it is made and again when it returns."""
 
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlite_utils import Database
 
@@ -55,11 +55,11 @@ class Journal:
             ],
         )
 
-    def usage(self) -> dict[str, Usage]:
+    def usage(self, by: Literal["role", "task"] = "role") -> dict[str, Usage]:
         rows = self._db.execute(
-            "SELECT role, count(*), sum(input_tokens), sum(output_tokens), sum(usd) FROM calls GROUP BY role"
+            f"SELECT {by}, count(*), sum(input_tokens), sum(output_tokens), sum(usd) FROM calls GROUP BY {by}"
         )
-        return {role: Usage(*totals) for role, *totals in rows}
+        return {name: Usage(*totals) for name, *totals in rows}
 
     def roles_that_replied(self) -> set[str]:
         return {role for (role,) in self._db.execute("SELECT DISTINCT role FROM calls WHERE reply IS NOT NULL")}

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from sqlite_utils import Database
 
 from pgraph.core.episode import Step
-from pgraph.core.text import digest
+from pgraph.core.text import digest, printable
 from pgraph.store.database import from_column, now, to_column
 
 Kind = Literal["approval", "doubt"]
@@ -30,9 +30,7 @@ class Question(BaseModel, frozen=True):
 
     @property
     def call(self) -> str:
-        """With escapes for what cannot be seen, so that a person approves what they read."""
-        text = Step(self.tool, self.arguments).call
-        return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+        return printable(Step(self.tool, self.arguments).call)
 
     def describe(self, folder: object = "DIR") -> str:
         folder = shlex.quote(str(folder))

@@ -1,20 +1,18 @@
 """What runs have paid for, read from their journals."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
 
-from pgraph.core.model import Usage
+from pgraph.core.model import Usage, added_up
 from pgraph.store.database import DATABASE, read_database
+from pgraph.store.journal import Journal
 
 
-def spending(folders: Iterable[Path], by: Literal["role", "task"]) -> dict[str, Usage]:
-    """A folder with no run yet has spent nothing."""
-    spent: dict[str, Usage] = defaultdict(Usage)
-    query = f"SELECT {by}, count(*), sum(input_tokens), sum(output_tokens), sum(usd) FROM calls GROUP BY {by}"
-    for folder in (each for each in folders if (each / DATABASE).is_file()):
-        with read_database(folder) as db:
-            for name, *totals in db.execute(query):
-                spent[name] += Usage(*totals)
-    return dict(spent)
+def spending(folders: Iterable[Path]) -> dict[str, Usage]:
+    """By role. A folder with no run yet has spent nothing."""
+    return added_up(_usage(folder) for folder in folders if (folder / DATABASE).is_file())
+
+
+def _usage(folder: Path) -> dict[str, Usage]:
+    with read_database(folder) as db:
+        return Journal(db).usage()

@@ -29,9 +29,9 @@ from pgraph.envs.loading import import_file
 from pgraph.errors import InputError, PgraphError, blame, suggestion
 from pgraph.formats.procedure import procedure_text
 from pgraph.graph.schema import Graph
+from pgraph.runtime.calling import call
 from pgraph.runtime.identity import code_of
 from pgraph.runtime.settings import Mode
-from pgraph.runtime.tool_door import call
 
 PGRAPH = "pgraph"
 

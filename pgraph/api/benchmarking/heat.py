@@ -21,7 +21,6 @@ from pgraph.runtime.budget import BudgetSpent
 from pgraph.runtime.opening import OpenRun
 from pgraph.runtime.runner import Runner
 from pgraph.store.journal import Position
-from pgraph.store.spending import spending
 
 
 class DoNothing:
@@ -99,7 +98,6 @@ class HeatRun:
     def _experience(self, name: str, episodes: Sequence[Episode]) -> Experience:
         door, progress, settings = self._runner.models, self._runner.progress, self._heat.settings
         refiner = door.models.get("refiner", door.models["solver"])
-        tokens = min(settings.refiner_tokens, refiner.window // 2) if refiner.window else settings.refiner_tokens
 
         async def ask(request: Request) -> Reply:
             reply = await door.ask("refiner", request, Position(_learning(name), 0, 0))
@@ -116,7 +114,7 @@ class HeatRun:
             episodes=episodes,
             room=settings.advice_tokens * CHARACTERS_PER_TOKEN,
             most_calls=settings.learning_calls,
-            traces=partial(fit_trajectories, characters=tokens * CHARACTERS_PER_TOKEN),
+            traces=partial(fit_trajectories, characters=settings.refiner_room(refiner) * CHARACTERS_PER_TOKEN),
             model=ask,
             constrained=refiner.tool_format == "json",
             constrained_guide=door.models["guide"].tool_format == "json",
@@ -146,7 +144,7 @@ class HeatRun:
             # Where methods are compared on validation, the journal cannot tell the gate's calls from theirs.
             gated = splits.validation if self._heat.settings.test else []
             tasks = ["", *(task.id for task in splits.train + gated)]
-        paid = spending([self._heat.folder], "task")
+        paid = self._run.journal.usage("task")
         return sum((paid.get(task, Usage()) for task in tasks), Usage())
 
 

@@ -159,7 +159,7 @@ def _heats(env: str | Environment, fields: dict[str, Any], place: str) -> Iterat
         raise InputError("Name at least one method.")
     models = settings.models or [settings.model]
     # One judge and one simulated user serve every model, or their scores could not be compared.
-    first = settings if "model" in settings.model_fields_set else settings.model_copy(update={"model": models[0]})
+    first = settings if settings.has_model else settings.model_copy(update={"model": models[0]})
     referees = {f"{role}_model": first.model_for(role) for role in ("judge", "user")} if settings.models else {}
     loaded = experiments.load_experiment(env, settings.model_copy(update={"rounds": 0, "once": False}))
     for position, model in enumerate(models):

@@ -1,12 +1,10 @@
 """`bench` itself: every heat in turn under one budget, with the tables kept up to date."""
 
-from asyncio import CancelledError
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pgraph.agents import PROMPTS as AGENT_PROMPTS
 from pgraph.api.assembly import roles
+from pgraph.api.batch_run import open_experiment, saved_if_cut_short
 from pgraph.api.benchmarking.estimating import estimate
 from pgraph.api.benchmarking.heat import HeatRun
 from pgraph.api.benchmarking.plan import Heat, Plan, plan
@@ -17,12 +15,10 @@ from pgraph.core.model import Model, Role, Usage
 from pgraph.core.progress import Progress
 from pgraph.display.bench_files import write_files
 from pgraph.display.bench_result import BenchResult, Estimate, Table
-from pgraph.errors import PgraphError
-from pgraph.evolution import PROMPTS as REFINER_PROMPTS
 from pgraph.runtime.budget import BudgetSpent
 from pgraph.runtime.concurrency import run_blocking
-from pgraph.runtime.identity import batch_identity, claim
-from pgraph.runtime.opening import build_models, open_run, open_runner
+from pgraph.runtime.identity import claim
+from pgraph.runtime.opening import build_models
 from pgraph.store.database import open_database
 from pgraph.store.journal import Journal
 from pgraph.store.records import Records
@@ -65,18 +61,9 @@ class Study:
             self._progress.note("That is over the budget. If it runs out, resume with a larger one.")
         if self._plan.heats[0].folder != self._plan.out:
             self._register()
-        try:
+        with saved_if_cut_short(self._save_if_begun, self._plan.out, self._progress):
             for heat, models in zip(self._plan.heats, self._models, strict=True):
                 stop = await self._run(heat, models) or stop
-        except PgraphError as error:
-            if self._tables:  # else the folder may be another run's
-                with suppress(PgraphError):  # a full disk must not hide the first cause
-                    error.result = self._save(error.status, str(error))
-            raise
-        except CancelledError:
-            self._save("stopped", "Interrupted.")
-            self._progress.note(f"Run folder: {self._plan.out}")
-            raise
         return self._save("stopped" if stop else "finished", f"{stop} Training was cut short." if stop else "")
 
     def _register(self) -> None:
@@ -91,24 +78,14 @@ class Study:
 
     async def _run(self, heat: Heat, models: dict[Role, Model]) -> BudgetSpent | None:
         experiment, progress = heat.experiment, self._progress
-        env, settings = experiment.env, experiment.settings
-        identity = {
-            "command": "bench",
-            "graph": experiment.graph.digest,
-            "prompts": [AGENT_PROMPTS.digest(), REFINER_PROMPTS.digest()],
-            **batch_identity(env, experiment.splits, settings),
-        }
         headline, details = experiment.announcement()
         progress.note(headline, [f"methods: {', '.join(each.name for each in heat.entrants)}", *details])
-        with (
-            open_run(settings, identity, models, progress) as run,
-            open_runner(run, env, settings, progress) as runner,
-        ):
-            if elsewhere := spending((each for each in self._folders if each != heat.folder), "role"):
+        with open_experiment("bench", experiment, models, progress) as (run, runner):
+            if elsewhere := spending(each for each in self._folders if each != heat.folder):
                 run.budget.spent["other runs"] = sum(elsewhere.values(), Usage())
             tasks = len(getattr(experiment.splits, heat.split))
             shown = heat.settings.model_dump(include={"repeats", "horizon"})
-            empty = Table(env=env.name, model=heat.model, split=heat.split, n=tasks, **shown)
+            empty = Table(env=experiment.env.name, model=heat.model, split=heat.split, n=tasks, **shown)
             return await HeatRun(heat, run, runner, self._tables.setdefault(heat.table, empty)).finish()
 
     def result(self, status: Any, message: str = "") -> BenchResult:
@@ -119,8 +96,12 @@ class Study:
             out=self._plan.out,
             tables=[table for table in tables if table.methods],
             estimate=self._estimate,
-            usage=spending(self._folders, "role"),
+            usage=spending(self._folders),
         )
+
+    def _save_if_begun(self, status: str, message: str) -> BenchResult | None:
+        """Until then, the folder may be another run's."""
+        return self._save(status, message) if self._tables else None
 
     def _save(self, status: str, message: str) -> BenchResult:
         result = self.result(status, message)

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgraph.core.model import Usage
+from pgraph.core.model import added_up
 from pgraph.display.bench_result import BenchResult
 from pgraph.display.grid import Grid, figure
 from pgraph.display.headline import Headline, headline
@@ -28,9 +28,7 @@ class Folder:
 
     def headline(self) -> Headline:
         """The cost is the journal's, which is never behind."""
-        usage: dict[str, Usage] = {}
-        for role, used in (each for run in self.runs for each in run.usage.items()):
-            usage[role] = usage.get(role, Usage()) + used
+        usage = added_up(run.usage for run in self.runs)
         if self.result:
             return headline(self.result, usage)
         status, why = ("part", f"see {self.whole}") if self.whole else ("unfinished", "the run has not finished")

@@ -26,7 +26,7 @@ from pgraph.documents.parsing import parse_json
 from pgraph.envs.archives import fetch_folder
 from pgraph.envs.downloads import cache_folder
 from pgraph.envs.loading import Wanted
-from pgraph.errors import InputError, blame
+from pgraph.errors import InputError, blame, lacking_extra
 
 GAMES_URL = "https://github.com/alfworld/alfworld/releases/download/0.4.0/json_2.1.2_tw-pddl.zip"
 DESCRIPTION = (
@@ -34,7 +34,7 @@ DESCRIPTION = (
     "You can carry one object at a time, and act only where you are. "
     "The game ends by itself once the task is done, so keep calling tools until then."
 )
-_NO_ENGINE = 'ALFWorld is an extra. In pgraph\'s folder, run: pip install ".[alfworld]". It compiles for a few minutes.'
+_NO_ENGINE = lacking_extra("ALFWorld", "alfworld") + ". It compiles for a few minutes."
 _NO_GAMES = "ALFWorld's games are absent. Run `pgraph envs --setup alfworld`, or give their folder as --data."
 _SPLIT = (238, 60, 134)
 _FOLDERS = {"train": ("train", "valid_train"), "validation": ("valid_seen",), "test": ("valid_unseen",)}

@@ -15,7 +15,6 @@ from pgraph.core.tool import Functions
 from pgraph.envs import sandbox
 from pgraph.envs.loading import Wanted
 from pgraph.envs.workshop import Workshop
-from pgraph.errors import InputError
 
 DESCRIPTION = "You clean a CSV file by the rules given, with Python and its standard library. Save it, then finish."
 _RULES = """\
@@ -123,11 +122,7 @@ def missing() -> str | None:
 
 
 def environment(wanted: Wanted) -> Environment:
-    split = wanted.split or _SPLIT
-    if wanted.data:
-        raise InputError("data-cleaning makes its tasks from --seed, and takes no --data.")
-    if sum(split) > 10_000:
-        raise InputError("data-cleaning makes at most 10,000 tasks.")
+    split = wanted.generated(Cleaning.name, _SPLIT, most=10_000)
     sandbox.require(Cleaning.name)
     train, validation, test = split
     # Each split has its own numbers, so that another training size is tested on the same tables.

@@ -8,7 +8,6 @@ from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score, Task
 from pgraph.envs.loading import Wanted
-from pgraph.errors import InputError
 
 DESCRIPTION = "You work at a shop's support desk. Handle the customer's ticket with the tools, then finish."
 WRITTEN_POLICY = """\
@@ -115,11 +114,7 @@ def tickets(count: int, seed: int) -> list[Task]:
 
 
 def environment(wanted: Wanted) -> Environment:
-    split = wanted.split or _SPLIT
-    if wanted.data:
-        raise InputError("order-desk makes its tasks from --seed, and takes no --data.")
-    if sum(split) > 100_000:
-        raise InputError("order-desk has at most 100,000 different tasks.")
+    split = wanted.generated("order-desk", _SPLIT, most=100_000)
     return Environment(
         name="order-desk",
         description=DESCRIPTION,

@@ -5,11 +5,10 @@ A worker never reaches a model. When its world asks one, the question goes back 
 
 import asyncio
 import pickle
-import threading
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -21,6 +20,7 @@ from pgraph.core.task import Task
 from pgraph.errors import InputError, PgraphError, Stopped, blame
 from pgraph.runtime import outcomes, scoring
 from pgraph.runtime.calling import call
+from pgraph.runtime.concurrency import background_loop
 from pgraph.runtime.outcomes import Outcome
 from pgraph.runtime.workers.shipping import Shipment
 
@@ -133,7 +133,10 @@ _hosts: dict[str, Host] = {}
 
 async def serve(run: str, method: str, arguments: bytes) -> bytes:
     """What Dask calls. Gives the result or the PgraphError, pickled."""
-    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_serve(run, method, arguments), _loop()))
+    # Worlds get one thread, as in a single process. In Dask's own, a slow tool would stop the heartbeat.
+    return await asyncio.wrap_future(
+        asyncio.run_coroutine_threadsafe(_serve(run, method, arguments), background_loop())
+    )
 
 
 async def _serve(run: str, method: str, arguments: bytes) -> bytes:
@@ -152,11 +155,3 @@ async def _serve(run: str, method: str, arguments: bytes) -> bytes:
         return pickle.dumps(error)
     except Exception as error:  # noqa: BLE001 - raised in the run's process
         return pickle.dumps(InputError(f"The environment failed on a worker: {blame(error)}"))
-
-
-@cache
-def _loop() -> asyncio.AbstractEventLoop:
-    """Worlds get one thread, as in a single process. In Dask's own, a slow tool would stop the heartbeat."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="pgraph-worlds", daemon=True).start()
-    return loop

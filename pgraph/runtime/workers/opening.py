@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
-from pgraph.errors import InputError
+from pgraph.errors import InputError, lacking_extra
 from pgraph.runtime.runner import Runner
 from pgraph.runtime.settings import Settings
 from pgraph.runtime.workers.local import local_cluster
@@ -23,7 +23,7 @@ def on_workers(runner: Runner, settings: Settings) -> Iterator[Runner]:
     if env.agent:
         raise InputError("Your own agent runs in one process. Leave out --workers and --scheduler.")
     if not find_spec("distributed"):
-        raise InputError('Workers are an extra. In pgraph\'s folder, run: pip install ".[dask]"')
+        raise InputError(lacking_extra("Running on workers", "dask"))
     from pgraph.runtime.workers.cluster import connect
     from pgraph.runtime.workers.remote import RemoteRunner, RemoteWorld
     from pgraph.runtime.workers.shipping import Shipment

@@ -17,13 +17,13 @@ from zipimport import zipimporter
 from pgraph.documents.files import read_bytes
 from pgraph.documents.parsing import parse_json
 from pgraph.envs.downloads import cache_folder
-from pgraph.errors import InputError
+from pgraph.errors import InputError, lacking_extra
 
 REQUIREMENT = "bfcl-eval==2025.8.6.2"
 """Later releases hold version 4 of the benchmark, whose answers differ."""
 FILE_NAME = "bfcl_eval-2025.8.6.2-py3-none-any.whl"
 SHA256 = "fdb996ac963ed1c6fce1eb4884053aae4a6de282fb931665a46dbeed204a228d"
-_NO_EXTRA = 'BFCL is an extra. In pgraph\'s folder, run: pip install ".[bfcl]"'
+_NO_EXTRA = lacking_extra("BFCL", "bfcl")
 _NO_WHEEL = f"BFCL's data is absent. Run `pgraph envs --setup bfcl`, or give the file {FILE_NAME} as --data."
 
 

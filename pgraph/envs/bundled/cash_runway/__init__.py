@@ -21,7 +21,6 @@ DESCRIPTION = (
     "The task ends by itself, so keep calling tools until then."
 )
 _SPLIT = (20, 20, 20)
-_MOST_TASKS = 10_000
 
 
 class Tenure(World):
@@ -71,11 +70,7 @@ def _companies(seed: int) -> Iterator[Task]:
 
 
 def environment(wanted: Wanted) -> Environment:
-    split = wanted.split or _SPLIT
-    if wanted.data:
-        raise InputError("cash-runway makes its tasks from --seed, and takes no --data.")
-    if sum(split) > _MOST_TASKS:
-        raise InputError(f"cash-runway makes at most {_MOST_TASKS:,} tasks.")
+    split = wanted.generated("cash-runway", _SPLIT, most=10_000)
     companies = _companies(wanted.seed)
     # Test tasks come first, so that another training size is still tested on the same ones.
     test, validation, train = (list(islice(companies, size)) for size in reversed(split))

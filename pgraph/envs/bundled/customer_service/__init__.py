@@ -16,7 +16,6 @@ from pgraph.errors import InputError
 DESCRIPTION = "You work in customer service. Handle the customer's request with the tools, then finish."
 
 _SPLIT = (200, 200, 200)
-_MAX_CASES = 100_000
 _OTHER = "other"
 _OTHER_SHARE = 0.1
 _OTHER_PHRASINGS = (
@@ -109,11 +108,9 @@ def _case(name: str, number: int, is_free_text: bool, draw: random.Random) -> Ta
 
 
 def environment(wanted: Wanted) -> Environment:
-    split = wanted.split or _SPLIT
-    if wanted.data:
-        raise InputError("customer-service makes its tasks from --seed, and takes no --data.")
-    if not len(industries()) <= sum(split) <= _MAX_CASES:
-        raise InputError(f"customer-service needs from {len(industries())} to {_MAX_CASES:,} tasks in all.")
+    split = wanted.generated("customer-service", _SPLIT, most=100_000)
+    if sum(split) < len(industries()):
+        raise InputError(f"customer-service needs at least {len(industries())} tasks in all.")
     return Environment(
         name="customer-service",
         description=DESCRIPTION,
