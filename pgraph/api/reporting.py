@@ -4,7 +4,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from pgraph.display.inspection.figures import write_figures
 from pgraph.display.inspection.folder import open_folder
 from pgraph.display.page.report import report_html
 from pgraph.documents.files import write_text
@@ -23,4 +22,8 @@ def report(folder: str | Path, /, out: str | Path | None = None, figures: str | 
         raise InputError(f"{page}: the report's name must end in .html.")
     with open_folder(Path(folder)) as opened:
         write_text(page, report_html(opened))
-        return Report(page=page, figures=write_figures(opened, Path(figures)) if figures else [])
+        if not figures:
+            return Report(page=page, figures=[])
+        from pgraph.display.inspection.figures import write_figures  # matplotlib is slow to load
+
+        return Report(page=page, figures=write_figures(opened, Path(figures)))

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from pgraph.errors import InputError
+from pgraph.evolution.history import Round, starting_score
 from pgraph.graph.files import save_graph
 from pgraph.graph.schema import Graph
 from pgraph.store.database import read_database
@@ -60,7 +61,7 @@ def _read(folder: Path) -> list[Version]:
         first = db.execute("SELECT digest FROM graphs ORDER BY rowid").fetchone()
         if not first:
             raise InputError(f"{folder}: this run holds no graph.")
-        before = next((each["validation_before"] for each in rounds), None)
+        before = starting_score([Round(**each) for each in rounds])
         rows = [{"number": 0, "candidate": first[0], "decision": "start", "validation": before}, *rounds]
         graphs = [records.graph(row["candidate"]) for row in rows]
     retained = max(row["number"] for row in rows if row["decision"] in ("start", "accepted"))

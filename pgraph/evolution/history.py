@@ -40,6 +40,12 @@ class Round(BaseModel, frozen=True):
         return None if self.decision == "accepted" else self
 
 
+def starting_score(rounds: Sequence[Round]) -> float | None:
+    """The starting graph's on validation, from the round that knew most of it."""
+    scores = [each.validation_before for each in rounds if each.parent == rounds[0].parent]
+    return next((score for score in reversed(scores) if score is not None), None)
+
+
 @dataclass(frozen=True)
 class Evidence:
     """Training data only."""

@@ -5,25 +5,16 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from matplotlib.figure import Figure
-
 from pgraph.display.bench_figures import comparison_figures
 from pgraph.display.bench_result import BenchResult
-from pgraph.display.charts import rendered, scores_by_round
+from pgraph.display.charts import rendered, rounds_figure
 from pgraph.display.drawing import can_draw
 from pgraph.display.inspection.folder import Folder
 from pgraph.display.inspection.frames import retained_frame
-from pgraph.display.inspection.run import Run
-from pgraph.display.result import Result
 from pgraph.documents.files import write_bytes
 
 Format = Literal["svg", "png"]
 _FORMATS: tuple[Format, ...] = ("svg", "png")
-
-
-def rounds_chart(folder: Folder, run: Run) -> Figure | None:
-    test = folder.result.test if isinstance(folder.result, Result) else None
-    return scores_by_round(run.rounds, test) if run.rounds else None
 
 
 def write_figures(folder: Folder, out: Path) -> list[Path]:
@@ -39,7 +30,7 @@ def _pictures(folder: Folder) -> Iterator[tuple[str, Callable[[Format], bytes]]]
         yield from ((name, partial(rendered, chart)) for name, chart in comparison_figures(folder.result).items())
     for run in folder.runs:
         prefix = f"{run.name}-" * (len(folder.runs) > 1)
-        if chart := rounds_chart(folder, run):
-            yield f"{prefix}rounds", partial(rendered, chart)
+        if scores := folder.round_scores(run):
+            yield f"{prefix}rounds", partial(rendered, rounds_figure(scores))
         if (frame := retained_frame(run)) and can_draw(frame.overlay):
             yield f"{prefix}graph", frame.picture

@@ -11,6 +11,7 @@ from pgraph.display.grid import Grid, figure
 from pgraph.display.headline import Headline, headline
 from pgraph.display.inspection.run import Run
 from pgraph.display.result import Result
+from pgraph.display.round_scores import RoundScores
 from pgraph.errors import InputError
 from pgraph.store.database import DATABASE
 from pgraph.store.snapshot import Snapshot, snapshot
@@ -34,6 +35,10 @@ class Folder:
         status, why = ("part", f"see {self.whole}") if self.whole else ("unfinished", "the run has not finished")
         grids = [grid for run in self.runs for grid in _scores_so_far(run)]
         return Headline.without_verdict(self.path.resolve().name, status, why, grids, usage)
+
+    def round_scores(self, run: Run) -> RoundScores | None:
+        test = self.result.test if isinstance(self.result, Result) else None
+        return RoundScores.of(run.rounds, test) if run.rounds else None
 
 
 def _scores_so_far(run: Run) -> Iterator[Grid]:

@@ -1,22 +1,22 @@
 """A result in a notebook. It has no script, so it still shows where the notebook is not trusted."""
 
-from pgraph.display.bench_figures import comparison_figures
 from pgraph.display.bench_result import BenchResult
-from pgraph.display.charts import rendered, scores_by_round
 from pgraph.display.drawing import can_draw, draw
 from pgraph.display.headline import headline
 from pgraph.display.marks import Overlay
 from pgraph.display.page import templates
+from pgraph.display.page.pictures import comparison_pictures, rounds_picture
 from pgraph.display.result import Result
+from pgraph.display.round_scores import RoundScores
 
 
 def notebook_html(result: Result | BenchResult) -> str:
     if isinstance(result, BenchResult):
-        pictures = {name: rendered(chart, "svg") for name, chart in comparison_figures(result).items()}
+        pictures = comparison_pictures(result)
     else:
         pictures = {}
         if result.rounds:
-            pictures["Score by round"] = rendered(scores_by_round(result.rounds, result.test), "svg")
+            pictures["Score by round"] = rounds_picture(RoundScores.of(result.rounds, result.test))
         if can_draw(overlay := Overlay.of(result.retained, result.retained)):
             pictures["The retained graph"] = draw(overlay, "svg")
     page = templates().get_template("notebook.html.jinja")

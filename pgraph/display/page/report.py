@@ -5,16 +5,14 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
-from pgraph.display.bench_figures import comparison_figures
 from pgraph.display.bench_result import BenchResult
-from pgraph.display.charts import rendered
 from pgraph.display.drawing import MOST_EDGES, MOST_NODES
-from pgraph.display.inspection.figures import rounds_chart
 from pgraph.display.inspection.folder import Folder
 from pgraph.display.inspection.frames import frames
 from pgraph.display.inspection.run import Run
 from pgraph.display.page import templates
 from pgraph.display.page.packs import Packs
+from pgraph.display.page.pictures import comparison_pictures, rounds_picture
 from pgraph.documents.safe_yaml import to_yaml
 
 _SCRIPTS = ("common.js", "graph.js", "episodes.js", "main.js")
@@ -24,13 +22,13 @@ def report_html(folder: Folder) -> str:
     packs = Packs()
     runs = [_run(folder, run, packs) for run in folder.runs]
     packs.close()
-    charts = comparison_figures(folder.result) if isinstance(folder.result, BenchResult) else {}
+    charts = comparison_pictures(folder.result) if isinstance(folder.result, BenchResult) else {}
     script = "".join(map(_asset, _SCRIPTS))
     page = templates().get_template("report.html.jinja")
     return page.render(
         folder=folder,
         headline=folder.headline(),
-        charts={name: rendered(chart, "svg") for name, chart in charts.items()},
+        charts=charts,
         runs=runs,
         packs=packs.packed,
         limit=f"{MOST_NODES} nodes or {MOST_EDGES} edges",
@@ -42,10 +40,10 @@ def report_html(folder: Folder) -> str:
 
 def _run(folder: Folder, run: Run, packs: Packs) -> dict[str, Any]:
     packs.add_episodes(run)  # first, since it counts what the frames show
-    chart = rounds_chart(folder, run)
+    scores = folder.round_scores(run)
     return {
         "run": run,
-        "chart": chart and rendered(chart, "svg"),
+        "chart": scores and rounds_picture(scores),
         "frames": [(frame, packs.add_frame(frame)) for frame in frames(run)],
         "settings": to_yaml({"settings": run.settings, "versions": run.versions}),
     }

@@ -12,7 +12,6 @@ from pgraph.core.tool import Functions
 from pgraph.core.world import World
 from pgraph.envs.bundled.cash_runway.company import FEE, LIFETIME_LIMIT, MONTHLY_INTEREST, MONTHS, Company
 from pgraph.envs.loading import Wanted
-from pgraph.errors import InputError
 
 DESCRIPTION = (
     "You are a company's finance chief. It is bankrupt once a month ends with cash below zero. "
