@@ -3,10 +3,12 @@
     python -m experiments.scale.workers
 
 Throughput is timed on the test of the graph, after ReAct's has warmed the workers. The model is simulated and instant.
+The same sums in bare processes show what the machine itself gives at that moment.
 """
 
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 
@@ -14,7 +16,11 @@ import pgraph
 from experiments.scale.simulated import Clerk
 from pgraph.core.progress import Progress
 
-WORK = 6_000_000
+WORK, TASKS, TRIES = 6_000_000, 72, 5
+
+
+def compute(work: int) -> int:
+    return sum(number * number % 7 for number in range(work))
 
 
 def reship() -> None:
@@ -44,7 +50,7 @@ def measure(workers: int, tasks: int, work: int) -> list[float]:
 
     def look_up_order() -> int:
         """Get the order's details."""
-        return sum(number * number % 7 for number in range(work))
+        return compute(work)
 
     env = pgraph.Environment(
         tasks={"test": [{"input": f"Ticket {number}"} for number in range(tasks)]},
@@ -59,9 +65,17 @@ def measure(workers: int, tasks: int, work: int) -> list[float]:
     return [seconds / tasks for seconds in watch.seconds]
 
 
+def bare(processes: int) -> float:
+    with ProcessPoolExecutor(processes) as pool:
+        started = time.perf_counter()
+        list(pool.map(compute, [WORK] * (TASKS // 3)))
+        return time.perf_counter() - started
+
+
 def main() -> None:
-    (one, *_), (two, *_) = measure(1, 72, WORK), measure(2, 72, WORK)
-    print(f"one worker: {1 / one:.2f} episodes/s; two: {1 / two:.2f}, or {one / two:.2f} times")
+    for _ in range(TRIES):
+        (one, *_), (two, *_) = measure(1, TASKS, WORK), measure(2, TASKS, WORK)
+        print(f"one worker: {1 / one:.2f} episodes/s; two: {one / two:.2f} times; bare: {bare(1) / bare(2):.2f} times")
     _, run, scheduler = measure(2, 200, work=0)
     print(f"CPU for an empty episode: {1000 * run:.1f} ms in the run, {1000 * scheduler:.1f} ms in the scheduler")
 
