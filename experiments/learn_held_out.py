@@ -14,8 +14,8 @@ from statistics import fmean
 import numpy as np
 
 from pgraph.agents.guidance import tool_of, whereabouts
+from pgraph.api.corpus import Corpus
 from pgraph.api.guiding import load_guide
-from pgraph.api.learning import Corpus
 from pgraph.core.episode import Episode
 from pgraph.core.tool import FINISH
 from pgraph.evolution.transitions import transitions
@@ -36,7 +36,9 @@ def advised(guide, run):
 
 def predictions(corpus, held_out):
     train = [run for run in corpus.episodes if run.task_id not in held_out]
-    guide = load_guide(Corpus(train, {pair for pair in corpus.answers if pair[0] not in held_out}).mined())
+    answers = {pair for pair in corpus.answers if pair[0] not in held_out}
+    identifiers = {task: found for task, found in corpus.identifiers.items() if task not in held_out}
+    guide = load_guide(Corpus(train, answers, identifiers).mined())
     successors, overall = defaultdict(Counter), Counter()
     for move in (move for run in train if run.score == 1 for move in transitions(run)):
         successors[move.source][move.target] += 1
@@ -59,7 +61,7 @@ def interval(rows, ours, theirs):
 
 
 def main(*logs):
-    corpus = Corpus.read(log_files(logs))
+    corpus = Corpus.read(log_files(logs), whole=True)
     tasks, rows = sorted({run.task_id for run in corpus.episodes}), []
     for seed in range(SHUFFLES):
         order = random.Random(seed).sample(tasks, len(tasks))

@@ -1,13 +1,12 @@
 """`learn`: a graph from scored logs, with no environment and so with no validation."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field
 
+from pgraph.api.corpus import Corpus
 from pgraph.api.experiment import make_settings
 from pgraph.core.episode import Episode
 from pgraph.core.foreign_tools import declared_spec
@@ -16,15 +15,12 @@ from pgraph.core.progress import Progress
 from pgraph.core.task import Task
 from pgraph.core.text import clip, compact_json
 from pgraph.core.tool import ToolSpec
-from pgraph.documents.files import well_formed
-from pgraph.documents.parsing import collector_paused, read_document
+from pgraph.documents.parsing import read_document
 from pgraph.errors import InputError, PgraphError
 from pgraph.evolution.history import Evidence, Round, UnreadableReply
-from pgraph.evolution.mining.discretion import secrets
-from pgraph.evolution.mining.from_logs import mine_logs
 from pgraph.evolution.model_refiner import ModelRefiner
 from pgraph.evolution.vetting import FullVetting, LeakDetector
-from pgraph.formats.logs import Log, log_files, read_logs
+from pgraph.formats.logs import log_files
 from pgraph.graph.files import save_graph
 from pgraph.graph.schema import Graph
 from pgraph.runtime.concurrency import run_blocking
@@ -54,50 +50,6 @@ class Learned(BaseModel, frozen=True):
     usage: dict[str, Usage]
 
 
-@dataclass
-class Corpus:
-    """What a set of logs holds."""
-
-    episodes: list[Episode] = field(default_factory=list)
-    answers: set[tuple[str, str]] = field(default_factory=set)
-    tools: dict[str, ToolSpec] = field(default_factory=dict)
-    description: str = ""
-    """The system prompt, if all runs have the same."""
-    skipped: int = 0
-
-    @classmethod
-    @collector_paused()
-    def read(cls, files: Iterable[Path], score: str | None = None) -> "Corpus":
-        corpus = cls()
-        for path in files:
-            for log in read_logs(path, score):
-                corpus._add(log)
-        return corpus
-
-    def _add(self, log: Log | None) -> None:
-        if log is None:
-            self.skipped += 1
-            return
-        self.description = log.system if not self.episodes or log.system == self.description else ""
-        self.episodes.append(log.episode)
-        self.answers.update((log.episode.task_id, answer) for answer in log.answers)
-        for declaration in log.tools:
-            with suppress(InputError):  # such as a provider's own search tool, which has no name
-                self.declare(declaration)
-        for step in log.episode.actions:
-            if step.tool not in self.tools:
-                self.declare({"name": step.tool, "parameters": {"properties": dict.fromkeys(step.arguments)}})
-
-    def declare(self, declaration: Any) -> None:
-        spec = declared_spec(declaration)
-        self.tools[spec.name] = spec
-
-    @collector_paused()
-    def mined(self) -> Graph:
-        descriptions = {name: well_formed(spec.description) for name, spec in self.tools.items()}
-        return mine_logs(self.episodes, descriptions, secrets(self.episodes, self.answers))
-
-
 def learn(
     logs: str | Path | Iterable[str | Path],
     /,
@@ -114,7 +66,7 @@ def learn(
     if out and any(out.resolve() == Path(given).resolve() for given in (*files, tools) if given):
         raise InputError(f"{out}: the graph would be written over an input. Give another --out.")
     declarations = _declarations(Path(tools)) if tools else []
-    corpus = Corpus.read(files, score)
+    corpus = Corpus.read(files, score, whole=refiner == "model")
     corpus.tools |= {spec.name: spec for spec in declarations}
     _require_evidence(corpus.episodes, files, refiner)
 
@@ -163,7 +115,7 @@ async def _ask_model(corpus: Corpus, settings: Settings) -> tuple[Graph, dict[st
     models, start = build_models(settings, ["refiner"], Progress()), Graph.smallest()
     model, specs, description = models["refiner"], list(corpus.tools.values()), clip(corpus.description, _LONGEST_TEXT)
     # The detector lets pass what several tasks share. An id is private all the same, so the logs count as one task.
-    hidden = secrets(corpus.episodes, corpus.answers)
+    hidden = corpus.secrets()
     leaks = LeakDetector(lambda _: hidden, description + compact_json([spec.declaration for spec in specs]))
     leaks.learn([Task(id="logs", input="logs")], [Episode("logs", "")])
     vetting = FullVetting(corpus.tools, settings.max_edits, settings.max_nodes, settings.max_edges, leaks)

@@ -26,16 +26,18 @@ _AMOUNT = object()
 _Path = tuple[str, ...]
 
 
-def secrets(episodes: Sequence[Episode], answers: Iterable[tuple[str, str]]) -> set[str]:
-    """Ids and personal values wherever they stand, and the answers, by task, that are not common labels."""
-    tasks_with = Counter(text for _, text in {*answers, *((each.task_id, each.answer) for each in episodes)})
-    found = {text for text, tasks in tasks_with.items() if tasks < _FEWEST_TASKS and len(text) <= 200}
-    for episode in episodes:
-        found.add(episode.task_id)
-        words = [word.strip(".,") for word in re.findall(r"[\w@.-]{4,64}", episode.input)]
-        found.update(word for word in words if _LIKE_AN_ID.search(word) and not word.isdigit())
-        for part in (episode.given, *(each for step in episode.steps for each in (step.arguments, step.facts))):
-            found.update(str(value) for path, value in _leaves(part, lists=True) if _identifies(path, value))
+def rare_answers(answers: Iterable[tuple[str, str]]) -> set[str]:
+    """Of the answers, by task, those that are not common labels."""
+    tasks_with = Counter(text for _, text in set(answers))
+    return {text for text, tasks in tasks_with.items() if tasks < _FEWEST_TASKS and len(text) <= 200}
+
+
+def identifiers(episode: Episode) -> set[str]:
+    """Ids and personal values, wherever they stand."""
+    words = [word.strip(".,") for word in re.findall(r"[\w@.-]{4,64}", episode.input)]
+    found = {episode.task_id, *(word for word in words if _LIKE_AN_ID.search(word) and not word.isdigit())}
+    for part in (episode.given, *(each for step in episode.steps for each in (step.arguments, step.facts))):
+        found.update(str(value) for path, value in _leaves(part, lists=True) if _identifies(path, value))
     return found
 
 

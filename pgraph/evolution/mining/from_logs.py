@@ -2,14 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from sys import intern
+from typing import Any
 
-from pgraph.core.episode import Episode
+from pgraph.core.episode import Episode, Step
 from pgraph.core.tool import FINISH
 from pgraph.evolution.mining.discretion import with_plain_facts
 from pgraph.evolution.mining.refiner import high_scoring, mine
 from pgraph.evolution.transitions import Transition, transitions
 from pgraph.graph.neighbourhood import verdict
 from pgraph.graph.schema import Edge, Graph
+
+
+def essentials(episode: Episode) -> Episode:
+    """Only what `mine_logs` reads, so that large logs fit in memory. An observation only has to be there."""
+    steps = [
+        Step(step.tool, observation=step.observation[:1], error=step.error, facts=_without_lists(step.facts))
+        for step in episode.steps
+    ]
+    return Episode(episode.task_id, "", episode.given, steps=steps, status=episode.status, score=episode.score)
+
+
+def _without_lists(facts: dict[str, Any]) -> dict[str, Any]:
+    kept = ((intern(name), value) for name, value in facts.items() if not isinstance(value, list))
+    return {name: _without_lists(value) if isinstance(value, dict) else value for name, value in kept}
 
 
 def mine_logs(episodes: Sequence[Episode], descriptions: dict[str, str], hidden: set[str]) -> Graph:
