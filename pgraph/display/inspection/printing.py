@@ -25,6 +25,7 @@ from pgraph.display.terminal import VERDICT_STYLES, grid_lines, plain
 from pgraph.evolution.history import Round
 
 Lines = Iterator[RenderableType]
+_MOST_LISTED = 1000
 _CHANGE_STYLES = {"+": "green", "-": "red", "~": "yellow"}
 
 
@@ -130,9 +131,12 @@ def _episode_lines(episodes: list[EpisodeLine]) -> Lines:
             str(each.steps),
             figure(each.score),
         ]
-        for each in episodes
+        for each in episodes[:_MOST_LISTED]
     ]:
-        yield from grid_lines(Grid("", ["Episode", "task", "stage", "agent", "steps", "score"], rows, names=4))
+        more = (f"And {len(episodes) - len(rows):,} more. --json and --jsonl give them all.",) * (
+            len(episodes) > len(rows)
+        )
+        yield from grid_lines(Grid("", ["Episode", "task", "stage", "agent", "steps", "score"], rows, more, names=4))
 
 
 def _labelled(label: str, text: str, style: str = "") -> Lines:
