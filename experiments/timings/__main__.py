@@ -1,6 +1,6 @@
-"""CPU seconds of each command that calls no model, and of its Python call, as Markdown tables.
+"""CPU seconds of each command, and of its Python call, as Markdown tables.
 
-python -m experiments.timings [graphs|runs|logs|others ...]
+python -m experiments.timings [graphs|runs|batches|logs|others ...]
 """
 
 import os
@@ -36,7 +36,8 @@ def spawn(job, arguments, *folders):
             shutil.rmtree(old) if old.is_dir() else old.unlink()
         if job.changes:
             shutil.copytree(folder / job.changes, folder / "out")
-    child = subprocess.Popen([sys.executable, *arguments], cwd=folders[-1], stdout=subprocess.PIPE)
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    child = subprocess.Popen([sys.executable, *arguments], cwd=folders[-1], **pipes)
     printed = child.stdout.read()
     _, status, used = os.wait4(child.pid, 0)
     if status:
@@ -51,7 +52,7 @@ def command(job, folder):
 
 def call(job, warm_up, folder):
     printed, _ = spawn(job, ["-c", TIMED_CALL.format(call=job.call), warm_up, folder], warm_up, folder)
-    return (float(printed),)
+    return (float(printed.split()[-1]),)
 
 
 def median(tries, measure, *arguments):
@@ -62,11 +63,11 @@ def median(tries, measure, *arguments):
     return median_low(results)
 
 
-def row(job, tries, warm_up, folders):
+def row(series, job, tries, warm_up, folders):
     commands = [median(tries, command, job, folder) for folder in folders]
     calls = [median(tries, call, job, warm_up, folder)[0] for folder in folders]
     cells = [f"{seconds:.2f} / {inside:.3f}" for (seconds, _), inside in zip(commands, calls, strict=True)]
-    if commands[0][0] >= MOST_START_SECONDS:
+    if commands[0][0] >= MOST_START_SECONDS and not series.calls_a_model:
         cells[0] = f"**{cells[0]}**"
     growth = "" if len(calls) < 3 else f"{calls[-1] / calls[-2]:.1f}"
     return [*cells, f"**{growth}**" if float(growth or 0) > MOST_GROWTH else growth, f"{commands[-1][1]:,.0f}"]
@@ -82,7 +83,7 @@ def table(series, sizes, only, tries, seed, root):
     yield ["---"] * (len(sizes) + 3)
     for name, job in series.jobs.items():
         if name.startswith(only):
-            yield [name, *row(job, tries, warm_up, folders)]
+            yield [name, *row(series, job, tries, warm_up, folders)]
 
 
 @click.command(help=__doc__)

@@ -3,8 +3,13 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from itertools import count
 from pathlib import Path
+from threading import Thread
+
+from tests.support.scripted import call, called, say
+from tests.support.server import Server
 
 TOOLS = [f"tool_{letter}" for letter in "abcdefghijklmnopqrst"]
 WORDS = "check the order and then ask whether a customer paid for each late parcel before any refund is sent".split()  # noqa: SIM905
@@ -21,8 +26,18 @@ import tools
 
 functions = [function for name, function in vars(tools).items() if name.startswith("tool_")]
 env = pgraph.Environment(
-    tasks="tasks.jsonl", tools=functions, score=lambda task, episode: episode.facts["level"] > 30
+    tasks="tasks.jsonl", tools=functions, score=lambda task, episode: episode.facts.get("level", 0) > 30
 )
+"""
+RISKY_TOOLS = """
+import pgraph
+
+@pgraph.tool(risk="high")
+def pay():
+    pass
+
+def send():
+    raise TimeoutError
 """
 
 
@@ -69,21 +84,46 @@ def graphs(nodes, chance):
         pgraph(f"export graph.json --out graph.{ending}")
 
 
-def runs(episodes, chance):
-    """A finished run of as many episodes, each a task of its own."""
+def _tasks(number, chance):
     _procedure(10, chance)
     with Path("tasks.jsonl").open("w") as file:
-        for key in range(episodes):
+        for key in range(number):
             print(json.dumps({"input": f"{_words(chance, 20)} {key}", "facts": {"key": key}}), file=file)
     Path("env.py").write_text(ENVIRONMENT)
-    without_a_model = "--mode strict --refiner mine --no-test"  # the test would run ReAct
-    pgraph(f"evolve env.py {without_a_model} --graph graph.yaml --once --split {episodes},0,0 --out run")
 
 
-def waiting_run(_, chance):
-    Path("tools.py").write_text('import pgraph\n\n@pgraph.tool(risk="high")\ndef pay():\n    pass\n')
-    _save("graph.json", {"start": "pay", "nodes": [{"id": "pay"}]})
-    pgraph("run graph.json --tools tools.py --out run", exit_code=3)
+def runs(episodes, chance):
+    """A finished run of as many episodes, each a task of its own."""
+    _tasks(episodes, chance)
+    without_a_model = {"mode": "strict", "refiner": "mine", "test": False}  # the test would run ReAct
+    _save(
+        "strict.yaml",
+        {"env": "env.py", "graph": "graph.yaml", "once": True, "split": [episodes, 0, 0], **without_a_model},
+    )
+    pgraph("evolve strict.yaml --out run")
+
+
+@cache
+def _server():
+    """An instant, simulated model on loopback. It ends with this process."""
+    server = Server(lambda body: say("Done.") if called(body) or "tools" not in body else call("tool_a", key=1))
+    Thread(target=server.serve_forever, daemon=True).start()
+    return server
+
+
+def batches(tasks, chance):
+    """Half of the tasks are for the test, and a quarter each for training and validation."""
+    _tasks(tasks, chance)
+    model = {"name": "openai/simulated", "api_base": _server().url}
+    _save("batch.yaml", {"env": "env.py", "model": model, "refiner": "mine", "rounds": 1, "batch": tasks})
+
+
+def waiting_runs(_, chance):
+    """One waits for approval, and one has a write in doubt."""
+    Path("tools.py").write_text(RISKY_TOOLS)
+    for tool, folder in (("pay", "run"), ("send", "doubt")):
+        _save("graph.json", {"start": tool, "nodes": [{"id": tool}]})
+        pgraph(f"run graph.json --tools tools.py --out {folder}", exit_code=3)
 
 
 def _logged_run(number, chance):

@@ -19,6 +19,7 @@ class Series(NamedTuple):
     sizes: list[float]
     """The first shows the time to start. Each of the last ones is ten times the one before."""
     jobs: dict[str, Job]
+    calls_a_model: bool = False
 
 
 def _export(format):
@@ -59,6 +60,12 @@ RUNS = {
     "show jsonl": Job("show run --jsonl out.jsonl", "show('run', jsonl='out.jsonl')"),
     "report": Job("report run --out out.html", "report('run', 'out.html')"),
     "check with tasks": Job("check run --env env.py", "check('run', env='env.py')"),
+    "evolve strict": Job("evolve strict.yaml --out out", "evolve('strict.yaml', out='out', progress=False)"),
+    "evolve resumed": Job("evolve strict.yaml --out out", "evolve('strict.yaml', out='out', progress=False)", "run"),
+}
+BATCHES = {
+    name: Job(f"{name} batch.yaml --out out", f"{name}('batch.yaml', out='out', progress=False)")
+    for name in ("evolve", "bench")
 }
 FIXED = {
     "envs": Job("envs", "list_environments()"),
@@ -66,10 +73,13 @@ FIXED = {
     "machine": Job("machine --tools tools.py", "machine('tools.py')"),
     "approve": Job("approve out", "approve('out')", changes="run"),
     "deny": Job("deny out", "deny('out')", changes="run"),
+    "settle": Job("settle out --happened", "settle('out', True)", changes="doubt"),
+    "serve": Job("serve graph.json", "load_guide('graph.json').advise([])"),
 }
 SERIES = {
     "graphs": Series("nodes", inputs.graphs, [10, 50, 500, 5000], GRAPHS),
     "runs": Series("episodes", inputs.runs, [100, 1000, 10_000, 100_000], RUNS),
+    "batches": Series("tasks", inputs.batches, [20, 200, 2000], BATCHES, calls_a_model=True),
     "logs": Series("MB", inputs.logs, [0.1, 5, 50, 500], {f"learn {each}": _learn(each) for each in ("jsonl", "json")}),
-    "others": Series("call", inputs.waiting_run, [1], FIXED),
+    "others": Series("call", inputs.waiting_runs, [1], FIXED),
 }
