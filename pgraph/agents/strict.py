@@ -1,6 +1,7 @@
 """The graph binds: code takes the edges, and a model is asked only what code cannot decide."""
 
 import re
+from collections import ChainMap
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -78,7 +79,7 @@ class _Walk:
                 self._check_postcondition(facts)
                 if self.node.id in graph.ends:
                     return await self._finish(last)
-            known = {**facts, **_error_facts(failed)} if failed else facts
+            known = ChainMap(_error_facts(failed), facts) if failed else facts
             edges = open_edges(graph, self.node.id, known, bool(failed), bool(self.policy.chooser))
             if failed and not edges:
                 status: Status = "escalated" if failed.error == "tool" else "failed"
@@ -198,7 +199,7 @@ class _Walk:
         return f"no edge is true. {_known(facts)}{hint}"
 
 
-def _error_facts(failed: Step) -> Facts:
+def _error_facts(failed: Step) -> dict[str, object]:
     return {"error": failed.failure["message"], **{f"error.{key}": value for key, value in failed.failure.items()}}
 
 

@@ -163,7 +163,7 @@ def _yaml_document(raw: bytes, path: Path) -> Document:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work on large input that leaves no cycles. Searching for them again and again can double the time."""
+    """For bounded work on large input. Searching for cycles again and again can double the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pgraph.core.environment import Environment
 from pgraph.core.task import Splits
 from pgraph.core.text import digest
+from pgraph.documents.parsing import collector_paused
 from pgraph.documents.schema import field_name
 from pgraph.envs.task_files import PlacedTask, read_tasks
 from pgraph.errors import InputError
@@ -14,6 +15,7 @@ from pgraph.errors import InputError
 _SPLIT_NAMES = {"training": "train", "testing": "test", "val": "validation", "valid": "validation", "dev": "validation"}
 
 
+@collector_paused()
 def split_tasks(env: Environment, counts: tuple[int, int, int] | None, seed: int) -> Splits:
     """One pool is shuffled by the seed and cut. Given splits are kept, and sampled if `counts` asks for fewer."""
     shuffler = random.Random(f"split:{seed}")

@@ -12,6 +12,7 @@ from pgraph.compare.sop.stand_ins import stand_in, step_limit
 from pgraph.compare.sop.suite import RUN_FACTS, Case, Suite, Values
 from pgraph.compare.sop.trials import Trial
 from pgraph.core.text import digest
+from pgraph.documents.parsing import collector_paused
 from pgraph.graph.conditions import ALWAYS, expression
 from pgraph.graph.probes import probes
 from pgraph.graph.schema import Edge, Graph, Node
@@ -56,7 +57,8 @@ class Scenarios:
         tools = {name: stand_in(name, partial(visit, node)) for name, node in nodes.items()}
         for number in range(count):
             visits.clear()
-            episode = await walk(policy, tools, self._draw(self._values, number), max_steps=step_limit(graph))
+            with collector_paused():
+                episode = await walk(policy, tools, self._draw(self._values, number), max_steps=step_limit(graph))
             calls = [nodes[name].tool or "" for name in episode.tools]
             case = Case(id=f"scenario {number + 1}", status="escalated" if episode.status == "escalated" else "done")
             trial = Trial.of(case, graph, episode, calls)
