@@ -1,4 +1,4 @@
-"""CPU seconds of each command, and of its Python call, as Markdown tables.
+"""Seconds for each command, and of its Python call, as Markdown tables.
 
 python -m experiments.timings [graphs|runs|batches|logs|others ...]
 """
@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import chdir
 from pathlib import Path
 from random import Random
@@ -18,40 +19,41 @@ import click
 from experiments.timings.jobs import SERIES
 
 MOST_START_SECONDS, MOST_GROWTH = 0.6, 12
-ENOUGH_SECONDS = 1
+ENOUGH_SECONDS = 5
 TIMED_CALL = """
 import os, sys, time, pgraph
 for folder in sys.argv[1:]:  # the first, which is small, only loads the modules
     os.chdir(folder)
-    start = time.process_time()
+    start = time.perf_counter()
     pgraph.{call}
-print(time.process_time() - start)
+print(time.perf_counter() - start)
 """
 
 
 def spawn(job, arguments, *folders):
-    """Runs Python in the last of the folders. Returns what it printed and what it used."""
+    """Runs Python in the last of the folders. Returns what it printed, how long it took and what it used."""
     for folder in folders:
         for old in folder.glob("out*"):
             shutil.rmtree(old) if old.is_dir() else old.unlink()
         if job.changes:
             shutil.copytree(folder / job.changes, folder / "out")
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    started = time.perf_counter()
     child = subprocess.Popen([sys.executable, *arguments], cwd=folders[-1], **pipes)
     printed = child.stdout.read()
     _, status, used = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"This failed: {job}\n{printed.decode()[-2000:]}")
-    return printed, used
+    return printed, time.perf_counter() - started, used
 
 
 def command(job, folder):
-    _, used = spawn(job, ["-m", "pgraph", *job.command.split()], folder)
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1e3
+    _, seconds, used = spawn(job, ["-m", "pgraph", *job.command.split()], folder)
+    return seconds, used.ru_maxrss / 1e3
 
 
 def call(job, warm_up, folder):
-    printed, _ = spawn(job, ["-c", TIMED_CALL.format(call=job.call), warm_up, folder], warm_up, folder)
+    printed, *_ = spawn(job, ["-c", TIMED_CALL.format(call=job.call), warm_up, folder], warm_up, folder)
     return (float(printed.split()[-1]),)
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections import deque
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -107,6 +108,7 @@ def runs(episodes, chance):
 def _server():
     """An instant, simulated model on loopback. It ends with this process."""
     server = Server(lambda body: say("Done.") if called(body) or "tools" not in body else call("tool_a", key=1))
+    server.requests = deque(maxlen=0)  # a child's peak memory counts what this process holds
     Thread(target=server.serve_forever, daemon=True).start()
     return server
 
