@@ -13,7 +13,8 @@ def fixed_replies(schema: dict[str, Any]) -> list[str]:
     shapes = [shape.get("properties", {}) for shape in schema.get("anyOf", ())]
     if not all(shape and all("const" in part for part in shape.values()) for shape in shapes):
         return []
-    return [compact_json({name: part["const"] for name, part in shape.items()}) for shape in shapes]
+    replies = [compact_json({name: part["const"] for name, part in shape.items()}) for shape in shapes]
+    return replies if "".join(replies).isascii() else []  # one token may be only half of another letter
 
 
 def choose(replies: Sequence[str], next_token: Callable[[str, list[str]], str]) -> str:

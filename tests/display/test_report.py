@@ -1,5 +1,8 @@
 import json
+import re
 import shutil
+from base64 import b64decode
+from html import unescape
 from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
@@ -239,3 +242,10 @@ def test_a_graph_too_large_to_draw_is_listed(visit):
     assert page.locator(".edges tbody tr").count() == 301
     page.locator(".name button").first.click()
     page.click("text=Fit")
+
+
+def test_the_page_charts_each_series_that_has_a_point():
+    evolve(HELPFUL)
+    (picture,) = re.findall(r'alt="Score by round" src="[^,]+,([^"]+)"', pgraph.report("run").page.read_text())
+    texts = [*ElementTree.fromstring(b64decode(unescape(picture))).itertext()]
+    assert {"accepted", "graph, on test", "test"} <= {*texts} and "rejected" not in texts

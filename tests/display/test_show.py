@@ -166,3 +166,17 @@ def test_bad_input_is_named(cli):
         outcome = cli(*arguments)
         assert (outcome.exit_code, cause in outcome.stderr) == (2, True), outcome.stderr
     assert not Path("x.jsonl").exists()
+
+
+def test_a_long_list_says_what_it_leaves_out(cli, monkeypatch):
+    monkeypatch.setattr("pgraph.display.inspection.printing._MOST_LISTED", 10)
+    evolve(HELPFUL)
+    assert "And 6 more" in cli("show", "run", "--stage", "test").stdout
+    assert len(pgraph.show("run", stage="test").episodes) == 16
+
+
+def test_an_export_that_fails_leaves_the_earlier_file(cli):
+    evolve(HELPFUL)
+    Path("all.jsonl").write_text("earlier")
+    assert cli("show", "run", "--task", "x", "--jsonl", "all.jsonl").exit_code == 2
+    assert [file.read_text() for file in Path().glob("*all.jsonl*")] == ["earlier"]

@@ -39,3 +39,11 @@ def test_the_real_model_takes_a_schema_that_its_grammars_cannot_say_in_full():
         tasks={"test": [{"input": "Read a.txt"}]}, tools=[read], score=lambda task, episode: 1, simulated=True
     )
     assert pgraph.evolve(env, rounds=0, max_steps=1, progress=False).calls["solver"] >= 1
+
+
+@pytest.mark.real_model
+def test_a_task_past_the_real_models_window_is_named():
+    tasks = {"test": [{"id": "long", "input": "word " * 9000}]}
+    env = pgraph.Environment(tasks=tasks, score=lambda task, episode: 1)
+    with pytest.raises(pgraph.InputError, match="'long' does not fit the window"):
+        pgraph.evolve(env, rounds=0, progress=False)
