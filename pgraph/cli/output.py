@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
+from io import TextIOWrapper
 from typing import Any, NoReturn
 
 import click
@@ -41,6 +42,8 @@ def _print(parts: Iterable[Any]) -> None:
     from rich.console import Console
     from rich.table import Table
 
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack some of a name's letters
     console = Console(highlight=False, markup=False, emoji=False)
     for part in parts:
         console.print(part, soft_wrap=not isinstance(part, Table))
