@@ -25,11 +25,22 @@ class Request:
     schema: dict[str, Any] | None = None
     """A JSON Schema that the reply should be held to."""
 
+    def payload(self) -> dict[str, Any]:
+        """A fresh copy in the OpenAI chat shape."""
+        payload: dict[str, Any] = {"messages": [dict(message) for message in self.messages]}
+        if self.tools:
+            payload["tools"] = [{"type": "function", "function": tool.declaration} for tool in self.tools]
+        if self.schema:
+            payload["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": self.schema},
+            }
+        return payload
+
     @property
     def most_tokens(self) -> int:
         """No tokenizer makes more than one token of a byte."""
-        tools = [{"type": "function", "function": tool.declaration} for tool in self.tools]
-        return len(compact_json([self.messages, tools, self.schema]).encode(errors="replace")) + _FRAMING_TOKENS
+        return len(compact_json(self.payload()).encode(errors="replace")) + _FRAMING_TOKENS
 
 
 @dataclass(frozen=True)

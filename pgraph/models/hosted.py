@@ -56,7 +56,7 @@ class HostedModel(Model):
         return self.price.of(tokens, longest_reply) if self.price else 0.0
 
     async def complete(self, request: Request) -> Reply:
-        payload = _payload(request)
+        payload = request.payload()
         if self._marks_cache:
             _mark_cache(payload["messages"])
         try:
@@ -81,7 +81,7 @@ class HostedModel(Model):
         listed_usd = None if self._spec.price else response._hidden_params.get("response_cost")
         if not input_tokens:
             # A server that reports no usage would otherwise be free, and defeat a budget.
-            input_tokens, output_tokens, listed_usd = _size(_payload(request)) // 3, _size(message) // 3, None
+            input_tokens, output_tokens, listed_usd = _size(request.payload()) // 3, _size(message) // 3, None
         usd = listed_usd or (self.price.of(input_tokens, output_tokens) if self.price else 0.0)
         ending: Any = "cut_off" if choice.finish_reason == "length" else "complete"
         return Reply(message, ending, input_tokens, output_tokens, usd)
@@ -142,18 +142,6 @@ def _takes_temperature_zero(model: str, provider: str, params: dict[str, Any]) -
         )
         return sent.get("temperature") == 0 and "thinking" not in sent
     return False
-
-
-def _payload(request: Request) -> dict[str, Any]:
-    payload: dict[str, Any] = {"messages": [dict(message) for message in request.messages]}
-    if request.tools:
-        payload["tools"] = [{"type": "function", "function": tool.declaration} for tool in request.tools]
-    if request.schema:
-        payload["response_format"] = {
-            "type": "json_schema",
-            "json_schema": {"name": "reply", "schema": request.schema},
-        }
-    return payload
 
 
 def _mark_cache(messages: list[Message]) -> None:
