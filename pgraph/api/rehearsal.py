@@ -41,7 +41,6 @@ class Rehearsal:
         if "out" in options:
             raise InputError("Cases are run without a run folder. Leave out `out`.")
         self.settings = settings = make_settings(options)
-        self._has_model = settings.has_model
         self._allow_writes = allow_writes
         self._tools: dict[str, Tool] | None = None if tools is None else toolbox([*load_tools(tools).values()])
         self.env = load_environment(env, Wanted(settings.data, settings.split, settings.seed)) if env else None
@@ -69,7 +68,7 @@ class Rehearsal:
         return [case.model_copy(update={"id": case.id or f"case {n}"}) for n, case in enumerate(suite.cases, 1)]
 
     def can_run(self, case: Case) -> bool:
-        return self._has_model or not case.needs_model
+        return self.settings.has_model or not case.needs_model
 
     def stand_ins(self, graph: Graph) -> list[str]:
         """The graph's tools that are never really called."""
@@ -82,11 +81,11 @@ class Rehearsal:
             return []
         env = self.env or case_environment(graph, cases, self._tools or {}, self._allow_writes)
         tasks = self._tasks_for(cases) if self.env else case_tasks(cases)
-        if env.roles and not self._has_model:
+        if env.roles and not self.settings.has_model:
             raise InputError(f"{env.name} needs a model as its {' and '.join(env.roles)}. Give --model.")
-        with watching(self._has_model) as progress:
+        with watching(self.settings.has_model) as progress:
             settings = self.settings
-            models = build_models(settings, ["solver", *env.roles] if self._has_model else [], progress)
+            models = build_models(settings, ["solver", *env.roles] if self.settings.has_model else [], progress)
             chooser = Chooser.of(models["solver"]) if models else None
             policy = StrictPolicy(without_arguments(graph) if self._tools is None else graph, chooser)
             with open_run(settings, {}, models, progress) as run, open_runner(run, env, settings, progress) as runner:

@@ -38,7 +38,7 @@ class Worker:
 
     def _reply(self, prompt: str, max_tokens: int, schema: dict[str, Any] | None) -> tuple[str, bool]:
         def next_token(opening: str, endings: list[str]) -> str:
-            grammar = "start: " + " | ".join(json.dumps(ending, ensure_ascii=False) for ending in endings)
+            grammar = "start: " + " | ".join(map(json.dumps, endings))
             return self._complete(prompt + opening, 1, grammar=grammar, grammar_type="lark")[0]
 
         if not schema:

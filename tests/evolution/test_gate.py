@@ -60,6 +60,7 @@ def test_a_lower_validation_score_is_never_accepted(validation, training, shrink
     assert gain(validation) >= 0 or not verdict.accepted
     asyncio.run(trial.gate.finish(trial.graphs[verdict.accepted]))
     assert trial.gate.retained_score == pytest.approx(fmean(pair[verdict.accepted] for pair in validation))
+    assert not verdict.accepted or trial.gate.retained_score == verdict.after >= verdict.before
 
 
 def test_the_starting_graph_runs_only_until_it_cannot_draw_level():

@@ -133,9 +133,8 @@ def _episode_lines(episodes: list[EpisodeLine]) -> Lines:
         ]
         for each in episodes[:_MOST_LISTED]
     ]:
-        more = (f"And {len(episodes) - len(rows):,} more. --json and --jsonl give them all.",) * (
-            len(episodes) > len(rows)
-        )
+        left_out = len(episodes) - len(rows)
+        more = (f"And {left_out:,} more. --json and --jsonl give them all.",) if left_out else ()
         yield from grid_lines(Grid("", ["Episode", "task", "stage", "agent", "steps", "score"], rows, more, names=4))
 
 
