@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pgraph.agents.tracking import PRECONDITION
 from pgraph.compare.paired import paired_interval
 from pgraph.compare.statistics import mean_interval
-from pgraph.core.episode import Episode, Step, automatic_share
+from pgraph.core.episode import Episode, Step, automatic_share, mean_measures
 from pgraph.core.model import Usage, added_up
 
 
@@ -26,6 +26,8 @@ class Arm(BaseModel, frozen=True):
     usage: dict[str, Usage]
     """By role, for all episodes, counting replayed calls as if they were paid."""
     troubles: dict[str, int]
+    measures: dict[str, float] = {}
+    """The means of the scorer's further figures."""
 
     @classmethod
     def of(cls, episodes: Sequence[Episode]) -> "Arm":
@@ -36,6 +38,7 @@ class Arm(BaseModel, frozen=True):
             automatic=automatic_share(episodes),
             usage=added_up(episode.usage for episode in episodes),
             troubles=troubles(episodes),
+            measures=mean_measures(episodes),
         )
 
     @property

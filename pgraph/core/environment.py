@@ -35,7 +35,7 @@ class Environment:
     With `agent` they are only described, so LangChain tools and OpenAI or Anthropic declarations do too.
     """
     score: Callable[[Task, Episode], Any] | None = None
-    """Returns a number from 0 to 1, or that and written feedback. It may be async."""
+    """Returns a number from 0 to 1, that and written feedback, or a `Score`. It may be async."""
     world: Callable[[Task, Ask], World] | None = None
     """In place of `tools` and `score`, where the two share state or need a model."""
     agent: Callable[[Task, Any], Any] | None = None

@@ -1,7 +1,9 @@
 """An episode, its steps, and the agent that decides them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, Literal, NamedTuple, Protocol
 
 from pgraph.core.chat_inputs import Chat
@@ -118,6 +120,8 @@ class Episode:
     """By role, replayed calls included: what the episode costs when it is run alone."""
     cause: str = ""
     """Why the episode is not `done`."""
+    measures: Mapping[str, float] = field(default_factory=dict)
+    """The scorer's further figures."""
 
     @classmethod
     def of(cls, task: Task) -> "Episode":
@@ -139,6 +143,15 @@ def automatic_share(episodes: Iterable[Episode]) -> float:
     """The share of the steps that code took, with no model. Merely reaching an end is no step."""
     taken = [step.auto for episode in episodes for step in episode.steps if step.tool or not step.auto]
     return sum(taken) / len(taken) if taken else 0.0
+
+
+def mean_measures(episodes: Iterable[Episode]) -> dict[str, float]:
+    """Each measure's mean over the episodes that have it."""
+    values = defaultdict(list)
+    for episode in episodes:
+        for name, value in episode.measures.items():
+            values[name].append(value)
+    return {name: fmean(values[name]) for name in sorted(values)}
 
 
 @dataclass(frozen=True, slots=True)

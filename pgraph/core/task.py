@@ -1,5 +1,6 @@
 """Tasks and scores."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -41,6 +42,8 @@ class Score(NamedTuple):
     """From 0 to 1."""
     feedback: str = ""
     """Shown to the refiner, on training tasks only."""
+    measures: Mapping[str, float] = {}
+    """Further figures by name, such as exact match. They are reported beside the score, and never steer training."""
 
 
 class Splits(NamedTuple):

@@ -33,7 +33,7 @@ class World(ABC):
 
     @abstractmethod
     def score(self, episode: Episode) -> Any:
-        """A number from 0 to 1, or that and written feedback. It may be async."""
+        """A number from 0 to 1, that and written feedback, or a `Score`. It may be async."""
 
     def close(self) -> None:  # noqa: B027 - most worlds hold nothing
         """Free what `start` took. Called however the episode ended."""

@@ -1,5 +1,6 @@
 """Tables as text, which the terminal, the report and each file format then write in their own way."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from pgraph.compare.comparison import Comparison
@@ -43,6 +44,10 @@ def counts(counted: dict[str, int]) -> str:
     return ", ".join(f"{what}: {count:,}" for what, count in counted.items())
 
 
+def figures(measures: Mapping[str, float]) -> str:
+    return ", ".join(f"{name}: {figure(value)}" for name, value in measures.items())
+
+
 def looks(count: int) -> str:
     text = f"Looks at the test split: {count}."
     return f"{text} Choosing among them flatters the score." if count > 1 else text
@@ -65,6 +70,8 @@ def comparison_grid(test: Comparison) -> Grid:
         name = _ARM_NAMES[key]
         tokens = (f"{arm.usage.get(role, Usage()).tokens / test.n:,.0f}" for role in roles)
         rows.append([name, figure(arm.score), share(arm.solved), f"{arm.steps:.1f}", share(arm.automatic), *tokens])
+        if arm.measures:
+            notes.append(f"{name}: {figures(arm.measures)}")
         if arm.troubles:
             notes.append(f"{name}: {counts(arm.troubles)}")
     return Grid("", header, rows, tuple(notes))

@@ -17,6 +17,11 @@ VerdictT = TypeVar("VerdictT", bound=BaseModel)
 YesOrNo = Annotated[Literal["YES", "NO"], BeforeValidator(lambda value: str(value).strip().upper())]
 
 
+class Verdict(BaseModel):
+    reasoning: str = ""
+    verdict: YesOrNo
+
+
 async def judge(world: World, prompt: str, shape: type[VerdictT]) -> VerdictT:
     """Three tries. The last bears a random mark, so that a resumed run asks it anew instead of replaying it."""
     request = Request([{"role": "user", "content": prompt}])

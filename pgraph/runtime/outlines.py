@@ -1,5 +1,6 @@
 """Episodes without their texts, so that a large test split takes little memory. The store has them whole."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -10,9 +11,9 @@ _LEFT_OUT = "..."
 
 
 def outline(episode: Episode) -> Episode:
-    """What a comparison counts: the score, the usage, who took each step, and the troubles."""
+    """What a comparison counts: the score and measures, the usage, who took each step, and the troubles."""
     steps = [_step(_counted(step)) for step in episode.steps]
-    return Episode(episode.task_id, "", steps=steps, status=episode.status, score=episode.score, usage=episode.usage)
+    return replace(episode, input="", given={}, facts={}, steps=steps, answer="", feedback="", cause="")
 
 
 def _counted(step: Step) -> tuple[Any, ...]:

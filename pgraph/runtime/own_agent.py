@@ -137,7 +137,7 @@ class OwnAgentRunner(Runner):
         for position, advice in asked.given().items():
             if position < len(episode.steps):
                 episode.steps[position].advice = advice.text
-        episode.score, episode.feedback = await score(_Reported(task, outcome), episode, None)
+        episode.score, episode.feedback, episode.measures = await score(_Reported(task, outcome), episode, None)
         return episode
 
     async def _call_agent(self, task: Task, guide: Guide, asked: "_Asked") -> Any:

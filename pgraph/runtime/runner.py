@@ -87,7 +87,7 @@ class Runner:
             gateway = self._tool_gateway(tools, task, repeat, key, limits)
             with closing(gateway):
                 await run_episode(agent, situation, world, gateway, self.max_steps)
-            episode.score, episode.feedback = await score(world, episode, self.threads)
+            episode.score, episode.feedback, episode.measures = await score(world, episode, self.threads)
         self._store(episode, repeat, key, purpose)
         return episode
 

@@ -63,6 +63,11 @@ def format_2(db: Database) -> None:
     db.execute("CREATE TABLE reused_replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
 
 
+@migrations()
+def format_3(db: Database) -> None:
+    db.execute("ALTER TABLE episodes ADD COLUMN measures TEXT NOT NULL DEFAULT '{}'")
+
+
 def _purpose(label: str, agent: str) -> tuple[str, int | None, str, str, str]:
     """Format 1 had these only inside the stage's name and the agent's key."""
     guided = re.match(r"(?:resolved|options|paper|(strict|planned)(?:\+chooser|:outline)?):(\w+)", agent)

@@ -32,13 +32,13 @@ class Records:
 
     def episode(self, task: str, repeat: int, agent: str) -> Episode | None:
         row = self._db.execute(
-            "SELECT id, input, given, status, answer, score, feedback, usage, cause FROM episodes"
+            "SELECT id, input, given, status, answer, score, feedback, usage, cause, measures FROM episodes"
             " WHERE task = ? AND repeat = ? AND agent = ?",
             [storable(task), repeat, agent],
         ).fetchone()
         if not row:
             return None
-        number, text, given, status, answer, score, feedback, usage, cause = row
+        number, text, given, status, answer, score, feedback, usage, cause, measures = row
         rows = self._db.execute(
             "SELECT node, advice, tool, observation, detail FROM steps WHERE episode = ? ORDER BY position",
             [number],
@@ -48,7 +48,8 @@ class Records:
         for step in steps:
             facts |= step.facts
         spent = {role: Usage(*counts) for role, counts in from_column(usage).items()}
-        return Episode(task, text, from_column(given), facts, steps, status, answer, score, feedback, spent, cause)
+        ending = (status, answer, score, feedback, spent, cause, from_column(measures))
+        return Episode(task, text, from_column(given), facts, steps, *ending)
 
     def episodes(self) -> Iterator[tuple[str, Episode]]:
         """Each with its purpose, oldest first."""
@@ -63,7 +64,7 @@ class Records:
         row = [
             *(episode.task_id, repeat, agent, purpose.label, episode.input, to_column(episode.given)),
             *(episode.status, episode.answer, episode.score, episode.feedback, usage, episode.cause),
-            *(purpose.phase, purpose.method, purpose.graph, purpose.mode, purpose.round),
+            *(purpose.phase, purpose.method, purpose.graph, purpose.mode, purpose.round, to_column(episode.measures)),
         ]
         with self._db.atomic():
             number = self._db.execute(f"INSERT INTO episodes VALUES (NULL{',?' * len(row)})", _safe(row)).lastrowid

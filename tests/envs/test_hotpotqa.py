@@ -46,6 +46,13 @@ def test_the_same_moves_score_the_same(real):
     assert 0 < first.score < 1
 
 
+def test_exact_match_stands_beside_f1(real):
+    env, splits = real
+    task = splits.test[0].model_copy(update={"answer": "Eiffel Tower"})
+    for answer, exact in ("the eiffel tower.", 1), ("Tower", 0):
+        assert play(env, task, [call("finish", answer=answer)]).episode.measures == {"exact_match": exact}
+
+
 def test_the_answer_reaches_neither_solver_nor_guide(real):
     env, splits = real
     task = splits.test[0].model_copy(update={"answer": "a secret phrase"})

@@ -51,6 +51,18 @@ def test_gold_scores_one_and_the_judge_sees_only_the_reply_and_question(case):
     assert not any(text in asked for text in ("Almonds", "An allergy"))
 
 
+def test_each_axis_has_its_own_rate():
+    def remembers(body):
+        return say("A sorbet." if int(text_of(body).split("dessert for ")[1].partition(".")[0]) < 109 else "Marzipan.")
+
+    models = {"model": Scripted(remembers), "judge_model": Scripted(judge, "judge")}
+    data = save("tasks.jsonl", records())
+    result = pgraph.evolve("multichallenge", data=data, split=(0, 0, 8), rounds=0, progress=False, **models)
+    rates = result.test.arms["react"].measures
+    assert rates == {axis.lower(): float(axis == "INFERENCE_MEMORY") for axis in AXES}
+    assert result.test.react == 0.25
+
+
 def test_doing_nothing_scores_zero_with_no_judge(case):
     played = play(*case, [call("finish", answer=" ")], judge=judge)
     assert (played.episode.score, played.requests["judge"]) == (0, [])

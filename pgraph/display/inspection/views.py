@@ -14,7 +14,7 @@ from rich.console import Console
 from pgraph.compare.comparison import Comparison
 from pgraph.core.model import Usage
 from pgraph.core.text import clip
-from pgraph.display.grid import figure
+from pgraph.display.grid import figure, figures
 from pgraph.display.headline import Headline
 from pgraph.display.inspection.folder import Folder
 from pgraph.display.inspection.frames import Frame
@@ -82,7 +82,8 @@ class EpisodeView(View, frozen=True):
             yield from _labelled(*step_lines(step))
         yield plain(f"\nScore {figure(episode.score)}, {episode.status.replace('_', ' ')}", "bold")
         cause = Line("cause", episode.cause, "error")
-        yield from _labelled(Line("answer", episode.answer), cause, Line("feedback", episode.feedback))
+        measures = Line("measures", figures(episode.measures))
+        yield from _labelled(Line("answer", episode.answer), cause, Line("feedback", episode.feedback), measures)
 
 
 def _labelled(*lines: Line) -> Lines:

@@ -51,9 +51,8 @@ def f1(answer: str, expected: str) -> float:
 
 def score(task: Task, episode: Episode) -> Score:
     exact = answer_words(episode.answer) == answer_words(task.answer)
-    return Score(
-        f1(episode.answer, task.answer), "Exact match." if exact else f"The expected answer is {task.answer!r}."
-    )
+    feedback = "Exact match." if exact else f"The expected answer is {task.answer!r}."
+    return Score(f1(episode.answer, task.answer), feedback, {"exact_match": exact})
 
 
 class Library:

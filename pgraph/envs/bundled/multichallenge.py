@@ -11,7 +11,7 @@ from pgraph.core.episode import Episode
 from pgraph.core.task import Score, Task
 from pgraph.core.tool import Functions
 from pgraph.core.world import World
-from pgraph.envs.judging import PROMPTS, YesOrNo, judge
+from pgraph.envs.judging import PROMPTS, Verdict, YesOrNo, judge
 from pgraph.envs.loading import Wanted
 from pgraph.envs.sources import Source, locate, not_downloaded, rows
 
@@ -56,11 +56,6 @@ class MultiChallenge(BaseModel):
         )
 
 
-class Verdict(BaseModel):
-    reasoning: str = ""
-    verdict: YesOrNo
-
-
 class Conversation(World):
     def tools(self) -> Functions:
         return [self.take_notes, self.finish]
@@ -72,13 +67,17 @@ class Conversation(World):
         """Send your whole reply to the user."""
 
     async def score(self, episode: Episode) -> Score:
-        if not episode.answer.strip():
-            return Score(0.0, "There was no reply.")
-        prompt = PROMPTS.render("multichallenge_judge", reply=episode.answer, question=self.task.data["question"])
+        value, feedback = await self._judged(episode.answer)
+        return Score(value, feedback, {self.task.data["axis"].lower(): value})
+
+    async def _judged(self, reply: str) -> tuple[float, str]:
+        if not reply.strip():
+            return 0.0, "There was no reply."
+        prompt = PROMPTS.render("multichallenge_judge", reply=reply, question=self.task.data["question"])
         if (await judge(self, prompt, Verdict)).verdict == self.task.answer:
-            return Score(1.0)
+            return 1.0, ""
         axis, question = self.task.data["axis"].lower().replace("_", " "), self.task.data["question"]
-        return Score(0.0, f"The reply failed a check of {axis}. The judge had to say {self.task.answer} to: {question}")
+        return 0.0, f"The reply failed a check of {axis}. The judge had to say {self.task.answer} to: {question}"
 
 
 def _balanced(tasks: list[Task], count: int, seed: int) -> list[Task]:
