@@ -43,6 +43,11 @@ def split_tasks(
     return Splits(*([each.task for each in part] for part in parts))
 
 
+def in_training_order(splits: Splits, seed: int) -> Splits:
+    """The same splits, with the training tasks in this seed's order."""
+    return splits._replace(train=random.Random(f"order:{seed}").sample(splits.train, len(splits.train)))
+
+
 def content_digest(task: Task, env: Environment) -> str:
     """Equal for copies. Tasks that read alike differ only if their hidden data can reach the agent."""
     words = unicodedata.normalize("NFKC", task.input).casefold().split()

@@ -23,6 +23,7 @@ class EvolveOptions(TypedDict, total=False):
     columns: Columns | Mapping[str, str | Sequence[str]] | None
     split: Sequence[int] | str | None
     seed: int | None
+    split_seed: int | None
     max_steps: int | None
 
     model: ModelOption | None

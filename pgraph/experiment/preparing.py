@@ -14,7 +14,7 @@ from pgraph.core.tool import ToolSpec
 from pgraph.documents.parsing import read_document
 from pgraph.documents.schema import SchemaT, explain, field_name, merged
 from pgraph.envs.loading import BUNDLED, Wanted, bundled_graph, load_environment
-from pgraph.envs.splitting import split_tasks
+from pgraph.envs.splitting import in_training_order, split_tasks
 from pgraph.envs.toolboxes import all_tools
 from pgraph.errors import InputError
 from pgraph.experiment.continuing import is_run_folder, request_of, stored_request
@@ -116,9 +116,12 @@ def prepare(source: str | Path | Environment, options: Mapping[str, Any]) -> Exp
 
 
 def load_experiment(source: str | Environment, settings: Settings) -> Experiment:
-    env = load_environment(source, Wanted(settings.data, settings.split, settings.seed)).with_columns(settings.columns)
+    wanted = Wanted(settings.data, settings.split, settings.data_seed)
+    env = load_environment(source, wanted).with_columns(settings.columns)
     notes: list[str] = []
-    splits = split_tasks(env, settings.split, settings.seed, notes.append)
+    splits = split_tasks(env, settings.split, settings.data_seed, notes.append)
+    if settings.seed != settings.data_seed:
+        splits = in_training_order(splits, settings.seed)
     return Experiment(env, settings, splits, _all_tools(env, splits), Graph.smallest(), tuple(notes)).varied(settings)
 
 

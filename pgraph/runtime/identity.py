@@ -30,6 +30,7 @@ _FREE_TO_CHANGE = {
     *("rounds", "test", "max_calls", "budget_usd"),
     *("concurrency", "workers", "scheduler", "retries", "out", "reuse"),
 }
+_KNOWN_BY_THEIR_OUTCOME = {"data", "columns", "split_seed", "graph"}
 _MODEL_SETTINGS = {"model", *(f"{role}_model" for role in ROLES), "api_base", "price"}
 _PLUG_INS = ("refiner", "gate", "adviser")
 _PACKAGES = ("pgraph", "litellm", "mistralrs", "networkx", "pydantic", "pyyaml", "scipy", "sqlite-utils")
@@ -54,7 +55,7 @@ def batch_identity(env: Environment, splits: Splits, settings: Settings) -> Iden
     tools = world.toolbox().values()
     fixed = settings.model_dump(
         mode="json",
-        include=set(Settings.model_fields) - {*_FREE_TO_CHANGE, *_MODEL_SETTINGS, "data", "columns", "graph"},
+        include=set(Settings.model_fields) - {*_FREE_TO_CHANGE, *_MODEL_SETTINGS, *_KNOWN_BY_THEIR_OUTCOME},
     )
     parts: dict[str, list[object]] = {TOOLS: tool_code(tools), SCORER: [env.score]}
     if env.world:

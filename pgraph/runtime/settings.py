@@ -83,6 +83,7 @@ class Settings(Schema):
     columns: Columns | None = None
     split: Annotated[tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt], COMMA_SEPARATED] | None = None
     seed: int = 0
+    split_seed: int | None = None
     max_steps: PositiveInt | None = None
 
     model: ModelSetting = ModelSpec(name=EMBEDDED)
@@ -168,6 +169,11 @@ class Settings(Schema):
         # A price belongs to a model, so a role with another model does not inherit it.
         price = chosen.price or (self.price if chosen.name == self.model.name else None)
         return chosen.model_copy(update={**shared, "price": price})
+
+    @property
+    def data_seed(self) -> int:
+        """The seed that makes and splits the tasks."""
+        return self.seed if self.split_seed is None else self.split_seed
 
     @property
     def own_roles(self) -> list[Role]:

@@ -48,11 +48,11 @@ class CaseRunner:
         self._tools: dict[str, Tool] | None = None
         if tools is not None:
             self._tools = toolbox(with_finish([*load_tools(tools).values()]))
-        wanted = Wanted(settings.data, settings.split, settings.seed)
+        wanted = Wanted(settings.data, settings.split, settings.data_seed)
         self.env = load_environment(env, wanted).with_columns(settings.columns) if env else None
         self._tasks: list[Task] = []
         if self.env:
-            splits = split_tasks(self.env, settings.split, settings.seed)
+            splits = split_tasks(self.env, settings.split, settings.data_seed)
             self._tools, self._tasks = all_tools(self.env, splits), splits.validation
             require_safe_to_repeat(self.env, self._tools)
         for name in allow_writes:
