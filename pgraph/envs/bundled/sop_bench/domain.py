@@ -1,0 +1,90 @@
+"""A domain's folder: the SOP, the tools, and a table with a case in each row."""
+
+import io
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from pgraph.core.tool import ToolSpec
+from pgraph.documents.files import read_bytes, read_text
+from pgraph.documents.parsing import read_document
+from pgraph.envs.bundled.sop_bench.cells import plain
+from pgraph.envs.bundled.sop_bench.source import SOP
+from pgraph.envs.bundled.sop_bench.tools import Manager, read_manager, read_specs, text_parameters, with_results
+from pgraph.errors import InputError
+
+_TABLES = ("test_set.csv", "test_set_with_outputs.csv", "data.csv")
+"""In the order in which the benchmark's loader looks, and then the name that its manual gives."""
+_USUAL_OUTPUTS = ("expected_output", "final_decision")
+
+
+class Metadata(BaseModel):
+    input_columns: list[str] = []
+    output_columns: list[str] = []
+
+
+class Domain(NamedTuple):
+    sop: str
+    manager: Manager
+    specs: list[ToolSpec]
+    inputs: list[str]
+    outputs: list[str]
+    rows: list[dict[str, Any]]
+    """Every column, as data."""
+    answers: list[dict[str, str]]
+    """The output columns, as written."""
+
+
+@cache
+def read_domain(folder: Path) -> Domain:
+    table = next((folder / name for name in _TABLES if (folder / name).is_file()), None)
+    if table is None:
+        raise InputError(f"{folder}: there is no table of cases. Its name is one of {', '.join(_TABLES)}.")
+    written = _read_table(table, dtype=str, keep_default_na=False)
+    inputs, outputs = _columns(folder / "metadata.json", table, written[0])
+    specs, manager = read_specs(folder / "toolspecs.json"), read_manager(folder / "tools.py")
+    # An account number is text if a tool takes it so, and then keeps its leading zeros.
+    rows = plain(_read_table(table, dtype=dict.fromkeys(text_parameters(specs), str)))
+    answers = [{name: row[name] for name in outputs} for row in written]
+    return Domain(_read_sop(folder / SOP), manager, with_results(specs, manager, rows), inputs, outputs, rows, answers)
+
+
+def _read_sop(path: Path) -> str:
+    try:
+        text = read_text(path)
+    except InputError:
+        text = read_bytes(path).decode("latin-1")  # as the benchmark's loader does
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty.")
+    return text.strip()
+
+
+def _read_table(path: Path, **options: Any) -> list[dict[str, Any]]:
+    """With pandas, so that a cell has the type that it has for the benchmark's loader and tools."""
+    import pandas
+
+    try:
+        rows: list[dict[str, Any]] = pandas.read_csv(io.StringIO(read_text(path)), **options).to_dict("records")
+    except ValueError as error:
+        raise InputError(f"{path}: not valid CSV: {str(error).strip()}.") from None
+    if not rows:
+        raise InputError(f"{path}: there are no rows.")
+    return rows
+
+
+def _columns(path: Path, table: Path, columns: Collection[str]) -> tuple[list[str], list[str]]:
+    """The inputs and the outputs. An output is never an input, whatever the metadata says."""
+    metadata = read_document(path).parse(Metadata) if path.exists() else Metadata()
+    outputs = metadata.output_columns or [name for name in _USUAL_OUTPUTS if name in columns][:1]
+    if not outputs:
+        raise InputError(f"{path}: `output_columns` must say which columns of {table.name} hold the answer.")
+    if absent := [name for name in outputs if name not in columns]:
+        raise InputError(f"{table}:1: there is no column {absent[0]!r}, which {path.name} names as an output.")
+    named = [name for name in columns if not name.startswith("Unnamed: ")]  # pandas' word for a blank header
+    wanted = metadata.input_columns or [name for name in named if name not in _USUAL_OUTPUTS]
+    if not (inputs := [name for name in named if name in wanted and name not in outputs]):
+        raise InputError(f"{table}:1: no column is an input. See `input_columns` in {path.name}.")
+    return inputs, outputs
