@@ -119,7 +119,7 @@ class Tracker:
 def refuse(position: Position, situation: Situation, step: Step) -> bool:
     """Fails the step if a precondition refuses its call. An answer in plain text counts as `finish`."""
     tool = step.tool or FINISH
-    if not position.graph.preconditions or tool not in situation.tools:
+    if tool not in situation.tools or not any(rule.tool == tool for rule in position.graph.preconditions):
         return False
     arguments = as_received(situation.tools[tool], step.arguments if step.tool else {"answer": step.text})
     reason, faults = position.refusal(tool, arguments)

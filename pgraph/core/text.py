@@ -8,14 +8,16 @@ from typing import Any
 
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)|\A.*</think(ing)?>", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')
+_CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:20]
+    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()[:20]
 
 
 def compact_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    return _COMPACT.encode(value)
 
 
 def clip(text: str, limit: int) -> str:

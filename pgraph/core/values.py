@@ -38,6 +38,12 @@ def without_nan(data: Any) -> Any:
 
 def _with_numbers(value: Any, data: Any) -> Any:
     """pydantic writes a decimal as text, so the value is walked beside its data."""
+    if isinstance(value, str):
+        return data
+    if isinstance(value, int):
+        if value.bit_length() > _MOST_BITS:
+            raise ValueError("a number in it has thousands of digits")
+        return data
     if isinstance(value, BaseModel) and value is not data:
         value = value.model_dump(by_alias=True)
     elif isinstance(data, dict) and is_dataclass(value):
@@ -51,8 +57,6 @@ def _with_numbers(value: Any, data: Any) -> Any:
         return int(value) if math.isfinite(number) and value == int(value) else number
     if isinstance(value, float) and not math.isfinite(value):
         return float(value)
-    if isinstance(value, int) and value.bit_length() > _MOST_BITS:
-        raise ValueError("a number in it has thousands of digits")
     return data
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, fields
+from operator import attrgetter
 from typing import Any
 
 from sqlite_utils import Database
@@ -9,12 +10,14 @@ from sqlite_utils import Database
 from pgraph.core.episode import Episode, Step
 from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
+from pgraph.core.text import compact_json
 from pgraph.graph.files import graph_data
 from pgraph.graph.schema import Graph
 from pgraph.store.database import from_column, storable, to_column
 
 _STEP_COLUMNS = ("node", "advice", "tool", "observation")
 _STEP_DETAIL = [field.name for field in fields(Step) if field.name not in (*_STEP_COLUMNS, "upcoming")]
+_columns_of, _detail_of = attrgetter(*_STEP_COLUMNS), attrgetter(*_STEP_DETAIL)
 
 
 class Records:
@@ -112,8 +115,8 @@ class Records:
 
 
 def _step_row(step: Step) -> list[Any]:
-    detail = {name: value for name in _STEP_DETAIL if (value := getattr(step, name))}
-    return [*(getattr(step, name) for name in _STEP_COLUMNS), to_column(detail)]
+    detail = {name: value for name, value in zip(_STEP_DETAIL, _detail_of(step), strict=True) if value}
+    return [*_columns_of(step), compact_json(detail)]
 
 
 def _safe(row: list[Any]) -> list[Any]:

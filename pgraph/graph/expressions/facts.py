@@ -25,9 +25,10 @@ class AbsentFact(LookupError):
 
 def fact(facts: Facts, name: str) -> Any:
     """The value of a possibly dotted name. Only mapping keys are read, never attributes."""
-    if name in facts:
+    try:
         return facts[name]
-    value: Any = facts
+    except KeyError:
+        value: Any = facts
     for part in name.split("."):
         if not isinstance(value, Mapping) or part not in value:
             raise AbsentFact(name)
