@@ -57,9 +57,10 @@ def expert_graph(name: str) -> Path | None:
 
 
 def bundled_graph(env: str, kind: str) -> Path | None:
-    """The environment's `expert` or `learned` graph, if it has one."""
+    """The environment's `expert` or `learned` graph, if it has one. A judged variant shares the plain one's."""
     if env not in BUNDLED:
         return None
+    env = env.removesuffix("-judged")
     module = Path(bundled.__path__[0], env.replace("-", "_"))
     beside = module.with_suffix(".yaml" if kind == "expert" else f".{kind}.yaml")
     return next((path for path in (beside, module / f"{kind}.yaml") if path.is_file()), None)

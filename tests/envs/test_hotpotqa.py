@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pgraph.envs.bundled import hotpotqa
 from tests.support.benchmarks import hosting, save, standing_in
 from tests.support.gold import load, play, play_expert, play_guided
-from tests.support.scripted import call
+from tests.support.scripted import call, say, text_of
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +51,22 @@ def test_exact_match_stands_beside_f1(real):
     task = splits.test[0].model_copy(update={"answer": "Eiffel Tower"})
     for answer, exact in ("the eiffel tower.", 1), ("Tower", 0):
         assert play(env, task, [call("finish", answer=answer)]).episode.measures == {"exact_match": exact}
+
+
+@pytest.mark.parametrize(
+    ("answer", "score", "asked"), [("eiffel tower", 1, 0), ("La Tour Eiffel", 1, 1), ("Big Ben", 0, 1), (" ", 0, 0)]
+)
+def test_a_judge_decides_what_is_neither_exact_nor_empty(real_data, answer, score, asked):
+    def judge(body):
+        assert "The Eiffel Tower" in text_of(body)
+        return say(json.dumps({"verdict": "YES" if "La Tour" in text_of(body) else "NO"}))
+
+    env, splits = load("hotpotqa-judged", real_data / "hotpotqa")
+    task = splits.test[0].model_copy(update={"answer": "The Eiffel Tower"})
+    played = play_expert(env, task, [call("search", query="x"), call("finish", answer=answer)], judge=judge)
+    assert (played.episode.score, len(played.requests["judge"])) == (score, asked)
+    assert played.episode.measures["f1"] == hotpotqa.f1(answer, task.answer)
+    assert not played.saw(task.answer)
 
 
 def test_the_answer_reaches_neither_solver_nor_guide(real):
