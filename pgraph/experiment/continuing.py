@@ -48,6 +48,12 @@ def stored_request(folder: Path, options: Mapping[str, Any]) -> tuple[str, dict[
                 f"with --out {folder}."
             )
         start = records.graph(identity["graph"])
+    stored = restored_settings(request, folder, options)
+    return stored.pop("env"), merged({**stored, "graph": start, "out": folder}, options)
+
+
+def restored_settings(request: Mapping[str, Any], folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a stored request that the options do not replace, with their paths usable from here."""
     if lacking := [name for name in request["unstored"] if options.get(name) is None]:
         raise InputError(f"{folder}: give {', '.join(lacking)} again. An object or a secret is not stored with a run.")
     replaced = {name for name, value in options.items() if not isinstance(value, Mapping | None)}
@@ -55,7 +61,7 @@ def stored_request(folder: Path, options: Mapping[str, Any]) -> tuple[str, dict[
     stored = with_safe_models(Document(folder / DATABASE, b"", stored), Path())
     for name in _files_in(stored):
         stored[name] = os.path.normpath(folder.resolve() / stored[name])
-    return stored.pop("env"), merged({**stored, "graph": start, "out": folder}, options)
+    return stored
 
 
 def inherited_memory(source: Path | None, records: Records) -> list[Round]:
