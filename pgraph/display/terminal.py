@@ -1,12 +1,13 @@
 """A result as tables in the terminal."""
 
+import io
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich import box
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -22,6 +23,12 @@ _VERDICT_STYLES = {"clear gain": "bold green", "no clear gain": "bold yellow", "
 def plain(text: object, style: str = "") -> Text:
     """Users' and models' text, with no markup or terminal codes read from it."""
     return Text(_UNPRINTABLE.sub("?", str(text)), style)
+
+
+def as_text(lines: Iterable[RenderableType]) -> str:
+    text = io.StringIO()
+    Console(file=text, width=120, force_jupyter=False).print(*lines, sep="\n")
+    return text.getvalue().strip("\n")
 
 
 def verdict_style(outcome: Outcome | None) -> str:

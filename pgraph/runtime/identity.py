@@ -68,7 +68,7 @@ def batch_identity(env: Environment, splits: Splits, settings: Settings) -> Iden
         if not isinstance(given := getattr(settings, name, None), str | None):
             parts[name] = [given]
     return {
-        "data": digest([[task.model_dump() for task in split] for split in splits]),
+        "data": data_digest(splits),
         "task description": digest(env.description),
         TOOLS: digest([env.simulated, [tool.spec.declaration for tool in tools]]),
         **model_identity(settings),
@@ -76,6 +76,10 @@ def batch_identity(env: Environment, splits: Splits, settings: Settings) -> Iden
         "guards": {name: each for name, each in fixed["guards"].items() if name not in FREE_GUARDS},
         **code_identity(parts, settings),
     }
+
+
+def data_digest(splits: Splits) -> str:
+    return digest([[task.model_dump() for task in split] for split in splits])
 
 
 def tool_code(tools: Iterable[Tool]) -> list[object]:

@@ -1,6 +1,5 @@
 """What `show` returns. Each view is data for `--json`, and lines for the terminal."""
 
-import io
 import shlex
 import textwrap
 from abc import abstractmethod
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
-from rich.console import Console
 
 from pgraph.compare.comparison import Comparison
 from pgraph.core.model import Usage
@@ -30,7 +28,7 @@ from pgraph.display.inspection.listings import (
 )
 from pgraph.display.inspection.run import Played, Run
 from pgraph.display.inspection.steps import Line, laid_out, readable, step_lines
-from pgraph.display.terminal import grid_lines, plain, verdict_style
+from pgraph.display.terminal import as_text, grid_lines, plain, verdict_style
 from pgraph.evolution.history import Round
 from pgraph.results.bench import BenchRecord, Table
 from pgraph.results.evolve import EvolveRecord
@@ -45,9 +43,7 @@ class View(BaseModel, frozen=True):
     def lines(self) -> Lines: ...
 
     def __str__(self) -> str:
-        text = io.StringIO()
-        Console(file=text, width=120, force_jupyter=False).print(*self.lines(), sep="\n")
-        return text.getvalue().strip("\n")
+        return as_text(self.lines())
 
 
 class EpisodesView(View, frozen=True):
