@@ -11,7 +11,7 @@ from pgraph.agents.tracking import PRECONDITION
 from pgraph.compare.paired import paired_interval
 from pgraph.compare.statistics import mean_interval
 from pgraph.core.episode import Episode, Step, automatic_share, mean_measures
-from pgraph.core.model import Usage, added_up
+from pgraph.core.model import ENVIRONMENT_ROLES, Usage, added_up
 
 
 class Arm(BaseModel, frozen=True):
@@ -43,8 +43,7 @@ class Arm(BaseModel, frozen=True):
 
     @property
     def agent_usage(self) -> Usage:
-        """A judge or a simulated user is the environment's."""
-        return sum((used for role, used in self.usage.items() if role not in ("judge", "user")), Usage())
+        return sum((used for role, used in self.usage.items() if role not in ENVIRONMENT_ROLES), Usage())
 
 
 def troubles(episodes: Iterable[Episode]) -> Counter[str]:

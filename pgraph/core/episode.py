@@ -122,6 +122,8 @@ class Episode:
     """Why the episode is not `done`."""
     measures: Mapping[str, float] = field(default_factory=dict)
     """The scorer's further figures."""
+    seconds: float = field(default=0.0, compare=False)
+    """How long the agent's model calls took when they were made, added up."""
 
     @classmethod
     def of(cls, task: Task) -> "Episode":

@@ -13,6 +13,8 @@ from pgraph.errors import PgraphError
 Message = dict[str, Any]
 """In the OpenAI chat shape."""
 Role = Literal["solver", "guide", "refiner", "judge", "user", "router", "planner", "validator"]
+ENVIRONMENT_ROLES = ("judge", "user")
+"""What these use is the environment's, and not the agent's."""
 Ending = Literal["complete", "cut_off", "overflow", "filtered", "refused", "malformed", "rejected"]
 FAULTS: dict[Ending, str] = {
     "cut_off": "a reply that was cut off",
@@ -72,6 +74,8 @@ class Reply:
     """If this is left at 0, it is worked out from the tokens and the model's price."""
     cause: str = ""
     """What the provider said of a reply that is not whole."""
+    seconds: float = field(default=0.0, compare=False)
+    """How long the call took. Set by the runtime."""
 
     @property
     def fault(self) -> str:

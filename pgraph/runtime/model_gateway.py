@@ -48,6 +48,7 @@ class ModelGateway:
         # The same request from two episodes at once must get one reply, or a resumed run could differ.
         async with self._asking.setdefault(key, asyncio.Lock()):
             reply = self._journal.reply(key) or await self._fresh(role, request, at)
+        self._journal.ledger.charge(key, Usage.of(reply))
         self._diagnoses[role].observe(request, reply, at.task)
         if self._diagnoses[role].never_answers:
             fix = " Raise its max_tokens, and give a new --out." if reply.ending == "cut_off" else ""
@@ -109,10 +110,10 @@ class ModelGateway:
                 usage = usage if getattr(error, "maybe_billed", False) else Usage(calls=1)
                 self._journal.end_call(call, error, usage, time.perf_counter() - started)
                 raise
-            usage = Usage.of(reply)
+            usage, reply = Usage.of(reply), replace(reply, seconds=time.perf_counter() - started)
             if usage.usd > most_usd:
                 self._surprise_usd[role] = usage.usd
-            end = partial(self._journal.end_call, call, usage=usage, seconds=time.perf_counter() - started)
+            end = partial(self._journal.end_call, call, usage=usage, seconds=reply.seconds)
             is_in_doubt = reply.ending in IN_DOUBT
             end(Refused(reply.fault) if is_in_doubt else reply)
             return reply, partial(end, reply) if is_in_doubt else lambda: None

@@ -8,7 +8,7 @@ from functools import partial
 
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Agent, Episode, Situation
-from pgraph.core.model import Ask, Reply, Request, Role, Usage
+from pgraph.core.model import ENVIRONMENT_ROLES, Ask, Reply, Request, Role, Usage
 from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
@@ -111,6 +111,8 @@ class Runner:
         with clock_stopped():
             reply = await self.models.ask(role, request, Position(episode.task_id, repeat, len(episode.steps)))
         episode.usage[role] = episode.usage.get(role, Usage()) + Usage.of(reply)
+        if role not in ENVIRONMENT_ROLES:
+            episode.seconds += reply.seconds
         return reply
 
     def _tool_gateway(

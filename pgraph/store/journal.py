@@ -9,6 +9,7 @@ from sqlite_utils import Database
 from pgraph.core.model import Reply, Request, Usage
 from pgraph.errors import InputError
 from pgraph.store.database import from_column, require_room, storable, to_column
+from pgraph.store.ledger import Ledger
 from pgraph.store.questions import Questions
 
 
@@ -25,6 +26,7 @@ class Journal:
         self._db = db
         self._file: str = db.execute("PRAGMA database_list").fetchone()[2]
         self.questions = Questions(db)
+        self.ledger = Ledger(db)
         self._unreplayed: set[str] = set()
         self._refusal = ""
 
@@ -57,6 +59,7 @@ class Journal:
 
     def add_reported(self, role: str, model: str, at: Position, usage: Usage) -> None:
         """Calls that the user's own code made. The first row has the tokens and dollars of them all."""
+        self.ledger.charge(None, usage)
         for used in [usage, *[Usage()] * (usage.calls - 1)]:
             self._db.execute(
                 "INSERT INTO calls (role, model, task, repeat, position, input_tokens, output_tokens, usd, key,"

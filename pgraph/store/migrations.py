@@ -68,6 +68,19 @@ def format_3(db: Database) -> None:
     db.execute("ALTER TABLE episodes ADD COLUMN measures TEXT NOT NULL DEFAULT '{}'")
 
 
+@migrations()
+def format_4(db: Database) -> None:
+    """Replies and episodes keep the duration of their calls, and training has a ledger."""
+    db.execute("UPDATE calls SET reply = json_set(reply, '$.seconds', seconds) WHERE json_valid(reply)")
+    db.execute("ALTER TABLE episodes ADD COLUMN seconds REAL NOT NULL DEFAULT 0")
+    db.execute("""
+        CREATE TABLE ledger (
+            account TEXT NOT NULL, key TEXT, round INTEGER NOT NULL, calls INTEGER NOT NULL,
+            input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, usd REAL NOT NULL, UNIQUE (account, key)
+        )
+    """)
+
+
 def _purpose(label: str, agent: str) -> tuple[str, int | None, str, str, str]:
     """Format 1 had these only inside the stage's name and the agent's key."""
     guided = re.match(r"(?:resolved|options|paper|(strict|planned)(?:\+chooser|:outline)?):(\w+)", agent)

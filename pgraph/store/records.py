@@ -35,13 +35,13 @@ class Records:
 
     def episode(self, task: str, repeat: int, agent: str) -> Episode | None:
         row = self._db.execute(
-            "SELECT id, input, given, status, answer, score, feedback, usage, cause, measures FROM episodes"
+            "SELECT id, input, given, status, answer, score, feedback, usage, cause, measures, seconds FROM episodes"
             " WHERE task = ? AND repeat = ? AND agent = ?",
             [storable(task), repeat, agent],
         ).fetchone()
         if not row:
             return None
-        number, text, given, status, answer, score, feedback, usage, cause, measures = row
+        number, text, given, status, answer, score, feedback, usage, cause, measures, seconds = row
         rows = self._db.execute(
             "SELECT node, advice, tool, observation, detail FROM steps WHERE episode = ? ORDER BY position",
             [number],
@@ -51,7 +51,7 @@ class Records:
         for step in steps:
             facts |= step.facts
         spent = {role: Usage(*counts) for role, counts in from_column(usage).items()}
-        ending = (status, answer, score, feedback, spent, cause, from_column(measures))
+        ending = (status, answer, score, feedback, spent, cause, from_column(measures), seconds)
         return Episode(task, text, from_column(given), facts, steps, *ending)
 
     def episodes(self) -> Iterator[tuple[str, Episode]]:
@@ -68,6 +68,7 @@ class Records:
             *(episode.task_id, repeat, agent, purpose.label, episode.input, to_column(episode.given)),
             *(episode.status, episode.answer, episode.score, episode.feedback, usage, episode.cause),
             *(purpose.phase, purpose.method, purpose.graph, purpose.mode, purpose.round, to_column(episode.measures)),
+            episode.seconds,
         ]
         with self._db.atomic():
             number = self._db.execute(f"INSERT INTO episodes VALUES (NULL{',?' * len(row)})", _safe(row)).lastrowid
@@ -80,7 +81,7 @@ class Records:
     def forget_scores(self) -> None:
         """Drop all that a scorer decided. The journal stays, so episodes are rebuilt without a paid call."""
         with self._db.atomic():
-            for table in ("steps", "episodes", "rounds"):
+            for table in ("steps", "episodes", "rounds", "ledger"):
                 self._db.table(table).delete_where()
             self._db.execute("DELETE FROM run WHERE key = 'result'")
 

@@ -1,0 +1,41 @@
+"""What a piece of work would cost by itself: each request that it made, once, whether paid for or replayed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
+
+from sqlite_utils import Database
+
+from pgraph.core.model import Usage
+
+
+class Ledger:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._account = ""
+        self.round = 0
+        """A request is entered under the round that first made it."""
+
+    @contextmanager
+    def account(self, name: str) -> Iterator[None]:
+        """Every request of the run is charged to it meanwhile. Outside an account, none is entered."""
+        self._account, self.round = name, 0
+        try:
+            yield
+        finally:
+            self._account = ""
+
+    def charge(self, key: str | None, usage: Usage) -> None:
+        """Calls with no key cannot be replayed, so each of them counts."""
+        if self._account:
+            row = [self._account, key, self.round, *astuple(usage)]
+            self._db.execute("INSERT OR IGNORE INTO ledger VALUES (?,?,?,?,?,?,?)", row)
+
+    def usage(self, account: str, through: int | None = None) -> Usage:
+        """Of all rounds, or up to and including this one."""
+        calls, sent, received, usd = self._db.execute(
+            "SELECT total(calls), total(input_tokens), total(output_tokens), total(usd) FROM ledger"
+            " WHERE account = :account AND (:through IS NULL OR round <= :through)",
+            {"account": account, "through": through},
+        ).fetchone()
+        return Usage(int(calls), int(sent), int(received), usd)
