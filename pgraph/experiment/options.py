@@ -48,6 +48,7 @@ class EvolveOptions(TypedDict, total=False):
     batch: int | None
     once: bool | None
     protocol: Literal["default", "paper"] | None
+    cycles: bool | None
     refiner: str | Refiner | type[Refiner] | None
     gate: str | Gate | type[Gate] | None
     adviser: str | Adviser | type[Adviser] | None

@@ -30,6 +30,8 @@ ROLES: tuple[Role, ...] = get_args(Role)
 REFINERS = ("model", "mine")
 PARTS = ("refiner", "gate", "adviser")
 """The settings that take a user's own part: an instance, its class, or `file.py:Name`."""
+_PAPER_REPLY_TOKENS = {"guide": 2048, "refiner": 8192}
+"""As published. An embedded model's own limits would cut these replies short."""
 
 
 def _or_instance_of(kind: type) -> WrapValidator:
@@ -108,6 +110,7 @@ class Settings(Schema):
     batch: PositiveInt | None = None
     once: bool = False
     protocol: Literal["default", "paper"] = "default"
+    cycles: bool | None = None
     refiner: RefinerSetting = None
     gate: PartSetting = None
     adviser: PartSetting = None
@@ -146,6 +149,8 @@ class Settings(Schema):
             raise ValueError(f"an adviser speaks before each step of a solver, and --mode {self.mode} has none.")
         if self.gate is not None and self.once:
             raise ValueError("--once builds the graph with no gate. Leave out one of the two.")
+        if not self.allows_cycles and self.protocol != "paper":
+            raise ValueError("`cycles` is a policy of --protocol paper. The default protocol always allows them.")
         return self
 
     @model_validator(mode="after")
@@ -166,6 +171,8 @@ class Settings(Schema):
         shared: dict[str, Any] = {"api_base": chosen.api_base or self.api_base}
         if role in ("solver", "router", "planner", "validator") and is_embedded(chosen.name):
             shared["max_tokens"] = chosen.max_tokens or mode_named(self.mode).embedded_reply_tokens
+        elif self.protocol == "paper" and is_embedded(chosen.name):
+            shared["max_tokens"] = chosen.max_tokens or _PAPER_REPLY_TOKENS.get(role)
         # A price belongs to a model, so a role with another model does not inherit it.
         price = chosen.price or (self.price if chosen.name == self.model.name else None)
         return chosen.model_copy(update={**shared, "price": price})
@@ -193,6 +200,10 @@ class Settings(Schema):
         if not specs or "reply_tokens" in guards.model_fields_set:
             return guards
         return guards.model_copy(update={"reply_tokens": max(_longest(each) or guards.reply_tokens for each in specs)})
+
+    @property
+    def allows_cycles(self) -> bool:
+        return self.cycles is not False
 
     @property
     def strict(self) -> bool:
