@@ -1,12 +1,13 @@
 """Advice from a graph: as published, and with `when` resolved by code."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from pgraph.agents import PROMPTS
 from pgraph.agents.advice import Advice, Adviser
 from pgraph.agents.binding import bind
+from pgraph.agents.history import LONGEST_RESULT
 from pgraph.agents.tracking import Tracker, tool_of
 from pgraph.agents.wording import call_text, options
 from pgraph.core.episode import Situation, Step
@@ -14,6 +15,9 @@ from pgraph.core.model import Request
 from pgraph.graph.neighbourhood import Route, next_steps, two_hops
 from pgraph.graph.schema import Edge, Graph, Node
 from pgraph.graph.walker import Fault
+
+_LIMITS = (4000, 300)
+"""On the characters of each text in a guide's prompt. The next is tried when the prompt overflows."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,18 @@ class PaperAdviser(Adviser):
         return matches[0].id if matches else None
 
     async def _text(self, situation: Situation, node: str | None) -> str:
-        return await ask_guide(situation, self.graph, node, two_hops(self.graph, node) if node else self.graph.edges)
+        return await self._generated(situation, node, local=True)
+
+    async def _generated(self, situation: Situation, node: str | None, local: bool) -> str:
+        graph = self.graph
+        edges: Sequence[Edge] = graph.edges
+        groups = {"All the edges of the graph": edges}
+        if node and local:
+            edges, first = two_hops(graph, node), graph.edges_from(node)
+            groups = {"Edges from here (hop 1)": first, "Edges after those (hop 2)": edges[len(first) :]}
+        nodes = dict.fromkeys([graph.by_id[node], *nodes_of(graph, edges)] if node else graph.nodes)
+        render = partial(PROMPTS.render, "paper_guide", situation=situation, node=node, nodes=nodes, groups=groups)
+        return await consult_guide(situation, render, (LONGEST_RESULT, *_LIMITS))
 
 
 @dataclass(frozen=True)
@@ -95,24 +110,18 @@ class ResolvedAdviser(Adviser):
         second = [Edge(source=edge.source, target=edge.target, relation=edge.relation) for edge in onward]
         calls = {route.target.id: call_text(route.position) for route in routes}
         edges = list(dict.fromkeys(first + second))
-        return await ask_guide(situation, self.graph, tracker.position.node.id, edges, calls)
-
-
-async def ask_guide(
-    situation: Situation, graph: Graph, node: str | None, edges: Sequence[Edge], calls: Mapping[str, str] | None = None
-) -> str:
-    """`calls` has the actions of some nodes, with their values filled in."""
-    values = {"nodes": nodes_of(graph, edges), "edges": edges, "node": node, "calls": calls or {}}
-    return await consult_guide(situation, partial(PROMPTS.render, "guide", situation=situation, **values))
+        values = {"nodes": nodes_of(self.graph, edges), "edges": edges, "node": tracker.position.node.id}
+        render = partial(PROMPTS.render, "guide", situation=situation, calls=calls, **values)
+        return await consult_guide(situation, render)
 
 
 def nodes_of(graph: Graph, edges: Sequence[Edge]) -> list[Node]:
     return [graph.by_id[name] for name in dict.fromkeys(end for edge in edges for end in (edge.source, edge.target))]
 
 
-async def consult_guide(situation: Situation, render: Callable[..., str]) -> str:
+async def consult_guide(situation: Situation, render: Callable[..., str], limits: Sequence[int] = _LIMITS) -> str:
     """`render` makes the prompt, with a `limit` on the characters of each text."""
-    for limit in (4000, 300):
+    for limit in limits:
         prompt = render(limit=limit)
         reply = await situation.ask("guide", Request([{"role": "user", "content": prompt}]))
         if reply.ending != "overflow":

@@ -46,7 +46,8 @@ def estimate(plan: RunPlan, models: Mapping[Role, Model]) -> Usage:
         batch = min(batch, len(splits.train))
         total += episodes(rounds * batch + (rounds + 1) * len(validation), guide_calls(0.5))
         if settings.refiner == "model":
-            total += calls("refiner", rounds, min(settings.refiner_tokens, batch * trajectory), 4 * _LEARNED_TOKENS)
+            room = recipe_of(settings).refiner_room(settings, models["refiner"])
+            total += calls("refiner", rounds, min(room, batch * trajectory), 4 * _LEARNED_TOKENS)
         elif settings.refiner == "mine" and env.simulated:
             total += episodes(batch * settings.detours / 4)
     elif plan.learners:

@@ -55,15 +55,18 @@ class Proposer:
     async def propose(self, edited: Draft, drafts: int = 1, revision: int = 0, note: str = "") -> list[Draft]:
         """At least one draft, none of which has run yet."""
         evidence = replace(self._evidence(edited), drafts=drafts, revision=revision, note=note)
-        return [Draft(edits.apply(edited.graph), edits) for edits in await alternatives_of(self.refiner, evidence)]
+        return [self._draft(edits, edited) for edits in await alternatives_of(self.refiner, evidence)]
 
     def objection(self, draft: Draft, edited: Draft, is_final: bool = False) -> Objection | None:
         """Only a final candidate is remembered as tried."""
         return self.vetting.object_to(draft.edits, draft.graph, self._evidence(edited), is_draft=not is_final)
 
+    def _draft(self, edits: Edits, edited: Draft) -> Draft:
+        return Draft(self.vetting.repaired(edits.apply(edited.graph)), edits)
+
     def _evidence(self, edited: Draft) -> Evidence:
         def objection(edits: Edits) -> str | None:
-            found = self.objection(Draft(edits.apply(edited.graph), edits), edited)
+            found = self.objection(self._draft(edits, edited), edited)
             return found.reason if found else None
 
         number = self.search.number

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pgraph.core.arguments import argument_errors
 from pgraph.core.text import clip
 from pgraph.core.tool import ToolSpec
+from pgraph.evolution import repairs
 from pgraph.evolution.history import Decision
 from pgraph.evolution.leaks import LeakDetector
 from pgraph.evolution.protocols import Evidence
@@ -26,10 +27,14 @@ class Objection(NamedTuple):
 
 @dataclass
 class StructuralVetting:
-    """The published method's checks."""
+    """Refuses a graph that could not be run."""
 
     tools: Mapping[str, ToolSpec]
     advice_only: bool = field(default=False, kw_only=True)
+
+    def repaired(self, candidate: Graph) -> Graph:
+        """The graph that is checked and run in the place of the one that the edits made."""
+        return candidate
 
     def object_to(self, edits: Edits, candidate: Graph, evidence: Evidence, is_draft: bool = False) -> Objection | None:
         if faults := list(islice(self._faults(edits, candidate, evidence), _MOST_FAULTS)):
@@ -37,17 +42,36 @@ class StructuralVetting:
         return None
 
     def _faults(self, edits: Edits, candidate: Graph, evidence: Evidence) -> Iterator[str]:
-        errors = checks.errors(candidate, self.tools)
-        yield from (error.message for error in errors)
-        # With its ends deleted, a graph would pass for one whose dead ends are meant as ends.
-        if not errors and _has_marked_end(evidence.graph) and not _has_marked_end(candidate):
-            yield f"No path leads from {candidate.start!r} to an end: every end was deleted."
+        yield from self._graph_faults(candidate, evidence.graph)
         if self.advice_only:
             new = candidate.parts - evidence.graph.parts
             if automatic := [node.id for node in candidate.nodes if node.auto and node in new]:
                 yield f"This run is for advice alone, so no node may have `auto`, as {automatic[0]!r} has."
             if new.intersection(candidate.preconditions):
                 yield "This run is for advice alone, so it may have no preconditions."
+
+    def _graph_faults(self, candidate: Graph, parent: Graph) -> Iterator[str]:
+        errors = checks.errors(candidate, self.tools)
+        yield from (error.message for error in errors)
+        # With its ends deleted, a graph would pass for one whose dead ends are meant as ends.
+        if not errors and _has_marked_end(parent) and not _has_marked_end(candidate):
+            yield f"No path leads from {candidate.start!r} to an end: every end was deleted."
+
+
+@dataclass
+class PaperVetting(StructuralVetting):
+    """The published checks: every edge joins two nodes, and every node leads to one that no edge leaves."""
+
+    cycles: bool = True
+
+    def repaired(self, candidate: Graph) -> Graph:
+        graph = candidate if self.cycles else repairs.without_cycles(candidate)
+        return repairs.with_ends_marked(repairs.with_toolless_actions_as_reasoning(graph, self.tools))
+
+    def _graph_faults(self, candidate: Graph, parent: Graph) -> Iterator[str]:
+        yield from (error.message for error in checks.errors(candidate, self.tools))
+        if trapped := repairs.trapped(candidate):
+            yield f"No path leads to a terminal node from {clip(', '.join(trapped), 300)}."
 
 
 @dataclass

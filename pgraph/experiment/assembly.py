@@ -98,7 +98,8 @@ class Assembly:
             return StoredProposals(own, self._runner.records, model)
         if "refiner" in roles(self._settings):
             env, schedule = self._experiment.env, self._experiment.schedule
-            return self.recipe.model_refiner(self._settings, env, schedule, self._runner.models.models["refiner"])
+            start, refiner_model = self._experiment.graph, self._runner.models.models["refiner"]
+            return self.recipe.model_refiner(self._settings, env, schedule, start, refiner_model)
         return self._mining_refiner()
 
     async def _ask_refiner(self, request: Request, number: int) -> Reply:

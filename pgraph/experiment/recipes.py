@@ -13,7 +13,7 @@ from pgraph.core.tool import ToolSpec
 from pgraph.evolution import round_rules
 from pgraph.evolution.protocols import Refiner
 from pgraph.evolution.vetting import StructuralVetting
-from pgraph.experiment.refining import default_refiner, full_vetting, paper_refiner, paper_vetting
+from pgraph.experiment.refining import default_refiner, full_vetting, paper_refiner, paper_room, paper_vetting
 from pgraph.experiment.schedules import Schedule, at_once, in_batches
 from pgraph.graph.schema import Graph
 from pgraph.runtime.settings import Settings
@@ -35,7 +35,10 @@ class Recipe:
     rules: round_rules.RoundRules
     advising: Advising
     vetting: Callable[[Settings, Environment, Mapping[str, ToolSpec], Sequence[Task]], StructuralVetting]
-    model_refiner: Callable[[Settings, Environment, Schedule, Model], Refiner]
+    model_refiner: Callable[[Settings, Environment, Schedule, Graph, Model], Refiner]
+    """The graph is the starting one."""
+    refiner_room: Callable[[Settings, Model], int]
+    """The tokens that the model refiner's prompt is fitted to."""
     embedded_refiner: str
     """The usual refiner where the refiner's model is an embedded one."""
     test_repeat: int
@@ -50,6 +53,7 @@ DEFAULT = Recipe(
     ),
     vetting=full_vetting,
     model_refiner=default_refiner,
+    refiner_room=Settings.refiner_room,
     embedded_refiner="mine",
     test_repeat=0,
 )
@@ -59,6 +63,7 @@ PAPER = Recipe(
     advising=Advising(lambda graph, model: PaperAdviser(graph), asks_at_every_step=True, runs_code=False),
     vetting=paper_vetting,
     model_refiner=paper_refiner,
+    refiner_room=paper_room,
     embedded_refiner="model",
     test_repeat=1,
 )

@@ -13,10 +13,14 @@ from pgraph.evolution.protocols import Refiner
 from pgraph.evolution.refiners.llm.paper import PaperRefiner
 from pgraph.evolution.refiners.llm.prompt import Assignment
 from pgraph.evolution.refiners.llm.refiner import ModelRefiner
-from pgraph.evolution.vetting import FullVetting, StructuralVetting
+from pgraph.evolution.vetting import FullVetting, PaperVetting, StructuralVetting
 from pgraph.experiment.schedules import Schedule
+from pgraph.graph.schema import Graph
 from pgraph.runtime.mode import mode_named
 from pgraph.runtime.settings import Settings
+
+_KEPT_FREE = 32_000
+"""Tokens of a large window, for the refiner's reply and its correction."""
 
 
 def full_vetting(
@@ -33,10 +37,10 @@ def full_vetting(
 def paper_vetting(
     settings: Settings, env: Environment, tools: Mapping[str, ToolSpec], train: Sequence[Task]
 ) -> StructuralVetting:
-    return StructuralVetting(tools, advice_only=True)
+    return PaperVetting(tools, settings.allows_cycles, advice_only=True)
 
 
-def default_refiner(settings: Settings, env: Environment, schedule: Schedule, model: Model) -> Refiner:
+def default_refiner(settings: Settings, env: Environment, schedule: Schedule, start: Graph, model: Model) -> Refiner:
     assignment = Assignment(
         mode=settings.mode,
         mode_wording=mode_named(settings.mode).wording,
@@ -48,11 +52,25 @@ def default_refiner(settings: Settings, env: Environment, schedule: Schedule, mo
     return refiner_for(model, settings, assignment)
 
 
-def paper_refiner(settings: Settings, env: Environment, schedule: Schedule, model: Model) -> Refiner:
+def paper_refiner(settings: Settings, env: Environment, schedule: Schedule, start: Graph, model: Model) -> Refiner:
     task = PROMPTS.render("mode", description=env.description, mode=settings.mode, has_model=settings.has_model)
     if wording := mode_named(settings.mode).wording:
         task = f"{task}\n\n{wording}"
-    return PaperRefiner(task, settings.refiner_room(model), constrained=model.tool_format == "json")
+    return PaperRefiner(
+        task,
+        paper_room(settings, model),
+        constrained=model.tool_format == "json",
+        from_scratch=start.parts == Graph.smallest().parts,
+        once=settings.once,
+        cycles=settings.allows_cycles,
+    )
+
+
+def paper_room(settings: Settings, model: Model) -> int:
+    """The published refiner fills its model's window, so only a size that the user asked for holds it back."""
+    if "refiner_tokens" in settings.model_fields_set or not model.window:
+        return settings.refiner_room(model)
+    return max(model.window // 2, model.window - _KEPT_FREE)
 
 
 def _solver_name(settings: Settings, env: Environment) -> str | None:

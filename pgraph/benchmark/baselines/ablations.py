@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pgraph.agents.guidance import PaperAdviser, ask_guide, nodes_of
+from pgraph.agents.guidance import PaperAdviser, nodes_of
 from pgraph.benchmark.baselines import PROMPTS
 from pgraph.core.episode import Situation
 from pgraph.graph.neighbourhood import two_hops
@@ -20,7 +20,7 @@ class Ablation(PaperAdviser):
         return f"ablation:{self.local}:{self.generated}:{self.graph.digest}:{PROMPTS.digest()}"
 
     async def _text(self, situation: Situation, node: str | None) -> str:
-        edges = two_hops(self.graph, node) if node and self.local else self.graph.edges
         if self.generated:
-            return await ask_guide(situation, self.graph, node, edges)
+            return await self._generated(situation, node, self.local)
+        edges = two_hops(self.graph, node) if node and self.local else self.graph.edges
         return PROMPTS.render("raw", node=node, nodes=nodes_of(self.graph, edges), edges=edges)

@@ -28,7 +28,7 @@ class Conversation:
             reply = await self.evidence.ask(request)
             if reply.ending != "overflow":
                 return reply
-        raise InputError("The graph, the tools and two short trajectories do not fit the refiner model's window.")
+        raise InputError("The graph, the tools and the shortened trajectories do not fit the refiner model's window.")
 
     def send_back(self, reply: Reply, cause: str) -> None:
         """The next request shows this reply and its fault, in place of any earlier one."""

@@ -1,7 +1,9 @@
 """Fitting trajectories and rejections into the refiner's window."""
 
+import sys
 from collections.abc import Iterator, Sequence
 
+from pgraph.agents.history import LONGEST_RESULT
 from pgraph.core.episode import Episode
 from pgraph.core.text import clip
 from pgraph.evolution.history import Round
@@ -11,6 +13,27 @@ CHARACTERS_PER_TOKEN = 3
 _FEWEST_TRAJECTORIES = 4
 _DETAIL = [(2000, 50), (600, 15), (200, 6), (80, 3), (40, 2)]
 """Characters of an observation, and steps kept at each end of an episode."""
+_WHOLE = (LONGEST_RESULT, sys.maxsize)
+"""As much as the solver saw."""
+_SHORTEST = 100
+_CUT = "[The beginning is left out.]\n"
+
+
+def trajectories_tail(episodes: Sequence[Episode], characters: int) -> str:
+    """Whole and in order. What does not fit is cut from the beginning, but the room of a short one always stays."""
+    text = "\n\n".join(_written(episode, *_WHOLE) for episode in episodes)
+    room = max(characters - len(_CUT), 10 * _SHORTEST)
+    return text if len(text) <= room else _CUT + text[-room:]
+
+
+def every_trajectory(episodes: Sequence[Episode], characters: int) -> str:
+    """All of them in order, in as much detail as fits."""
+    for detail in (_WHOLE, *_DETAIL):
+        texts = [_written(episode, *detail) for episode in episodes]
+        if len(whole := "\n\n".join(texts)) <= characters:
+            return whole
+    half = max(characters // max(1, len(texts)) - len("...\n\n"), _SHORTEST) // 2
+    return "\n\n".join(text if len(text) <= 2 * half else f"{text[:half]}...{text[-half:]}" for text in texts)
 
 
 def fit_trajectories(episodes: Sequence[Episode], characters: int) -> list[str]:
@@ -34,10 +57,14 @@ def _extremes_first(episodes: Sequence[Episode]) -> Iterator[Episode]:
 
 def _within(episode: Episode, characters: int) -> str:
     for limit, ends in _DETAIL:
-        text = PROMPTS.render("trajectory", episode=episode, limit=limit, ends=ends)
+        text = _written(episode, limit, ends)
         if len(text) <= characters:
             break
     return text
+
+
+def _written(episode: Episode, limit: int, ends: int) -> str:
+    return PROMPTS.render("trajectory", episode=episode, limit=limit, ends=ends)
 
 
 def fit_memory(memory: Sequence[Round], characters: int) -> list[str]:

@@ -1,14 +1,18 @@
 """The refiner of the published method: one plain prompt, with whole trajectories and nothing that computes."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
+from pgraph.evolution.history import Round
 from pgraph.evolution.protocols import Evidence, Refiner, UnreadableReply
 from pgraph.evolution.refiners.llm import PROMPTS
 from pgraph.evolution.refiners.llm.asking import Conversation
-from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, fit_memory, fit_trajectories
-from pgraph.evolution.refiners.llm.replies import PLAIN_EDITS, read_edits
+from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, every_trajectory, fit_memory, trajectories_tail
+from pgraph.evolution.refiners.llm.overview import within
+from pgraph.evolution.refiners.llm.replies import PROSE_EDITS, read_edits
 from pgraph.graph.edits import Edits
+from pgraph.graph.schema import Graph
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,16 @@ class PaperRefiner(Refiner):
     """The size that the prompt is fitted to."""
     constrained: bool = False
     """Whether the reply is held to a schema."""
+    from_scratch: bool = True
+    once: bool = False
+    cycles: bool = True
+    _parents: dict[str, Graph] = field(default_factory=dict, init=False)
+    """The graphs that it has edited, since a round names its own only by digest."""
 
     async def propose(self, evidence: Evidence) -> Edits:
-        prompt = partial(_prompt, self.description, evidence)
-        schema = PLAIN_EDITS if self.constrained else None
+        self._parents[evidence.graph.digest] = evidence.graph
+        schema = PROSE_EDITS if self.constrained else None
+        prompt = partial(self._prompt, evidence)
         conversation = Conversation(evidence, prompt, self.tokens * CHARACTERS_PER_TOKEN, schema)
         reply = await conversation.ask()
         try:
@@ -31,16 +41,24 @@ class PaperRefiner(Refiner):
             conversation.send_back(reply, str(cause))
         return read_edits(await conversation.ask(), evidence.graph)
 
+    def _prompt(self, evidence: Evidence, characters: int) -> str:
+        render = partial(
+            PROMPTS.render,
+            "paper",
+            run=self,
+            evidence=evidence,
+            graph=evidence.graph,
+            tool_limit=max(400, characters // 4 // max(1, len(evidence.tools))),
+            memory=fit_memory(evidence.memory, characters // 4),
+            candidates=within(self._rejected_graphs(evidence.memory), characters // 8)[::-1],
+        )
+        fit = every_trajectory if self.once else trajectories_tail
+        return render(trajectories=fit(evidence.episodes, characters - len(render(trajectories=""))))
 
-def _prompt(description: str, evidence: Evidence, characters: int) -> str:
-    render = partial(
-        PROMPTS.render,
-        "paper",
-        description=description,
-        tools=evidence.tools,
-        graph=evidence.graph,
-        number=evidence.number,
-        total=len(evidence.episodes),
-        memory=fit_memory(evidence.memory, characters // 4),
-    )
-    return render(trajectories=fit_trajectories(evidence.episodes, characters - len(render(trajectories=[]))))
+    def _rejected_graphs(self, memory: Sequence[Round]) -> Iterator[str]:
+        """Those that failed on validation, newest first."""
+        for past in reversed(memory):
+            if past.decision == "rejected" and past.edits and past.parent in self._parents:
+                graph = past.edits.apply(self._parents[past.parent])
+                parts = graph.model_dump_json(include={"nodes", "edges"}, exclude_defaults=True)
+                yield f"- The graph of round {past.number}: {parts}"

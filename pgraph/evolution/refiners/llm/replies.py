@@ -98,18 +98,18 @@ def _one_of(model: type[Node | Edge], field: str) -> dict[str, Any]:
     return {"enum": list(get_args(model.model_fields[field].annotation))}
 
 
-_TEXT = {"type": "string"}
-PLAIN_EDITS = _object(
-    add_nodes=_array(_object(id=_TEXT, type=_one_of(Node, "type"), description=_TEXT)),
-    delete_nodes=_array(_TEXT),
-    add_edges=_array(
-        _object(
-            source=_TEXT,
-            target=_TEXT,
-            relation=_one_of(Edge, "relation"),
-            **dict.fromkeys(("when", "condition", "guidance", "pitfalls"), _TEXT),
-        )
-    ),
-    delete_edges=_array(_object(source=_TEXT, target=_TEXT)),
-)
+def _edits_schema(*edge_texts: str) -> dict[str, Any]:
+    text = {"type": "string"}
+    ends = {"source": text, "target": text}
+    return _object(
+        add_nodes=_array(_object(id=text, type=_one_of(Node, "type"), description=text)),
+        delete_nodes=_array(text),
+        add_edges=_array(_object(**ends, relation=_one_of(Edge, "relation"), **dict.fromkeys(edge_texts, text))),
+        delete_edges=_array(_object(**ends)),
+    )
+
+
+PLAIN_EDITS = _edits_schema("when", "condition", "guidance", "pitfalls")
 """The schema that a small model's reply is held to."""
+PROSE_EDITS = _edits_schema("condition", "guidance", "pitfalls")
+"""The same under the paper's protocol, which has no `when`."""
