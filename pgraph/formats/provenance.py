@@ -4,9 +4,14 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from pgraph.core.text import compact_json
+from pgraph.core.text import clip, compact_json
 from pgraph.formats.markup import code, escaped
 from pgraph.graph.schema import Graph
+
+PROCEDURE = "procedure"
+"""In a graph's origin: the text that it was imported from."""
+IMPORTED = ("imported_from", "read_by", PROCEDURE)
+"""What an evolved graph keeps of its starting graph's origin."""
 
 ShapeT = TypeVar("ShapeT", bound=BaseModel)
 _NOT_OF_THE_TEXT = "That score is of the graph as the run left it, not of this text."
@@ -66,7 +71,7 @@ class _TestAlone(BaseModel):
 
 def provenance(graph: Graph) -> str:
     """One paragraph of Markdown. `origin` is free-form, so what has no known shape is listed as it stands."""
-    rest = {key: value for key, value in graph.origin.items() if key != "seen"}  # fingerprints of tasks
+    rest = {key: value for key, value in graph.origin.items() if key not in ("seen", PROCEDURE)}  # both are long
     if run := _read(_Run, rest):
         rest = {key: value for key, value in rest.items() if key not in _Run.model_fields}
     if test := _read(_Test, rest.get("test")) or _read(_TestAlone, rest.get("test")):
@@ -80,6 +85,21 @@ def provenance(graph: Graph) -> str:
         score = "It has been edited since it was tested, so it has no test score."
     version = f"The graph's version is {code(graph.digest)}."
     return " ".join(str(part) for part in (run, *recorded, score, version) if part)
+
+
+def with_procedure(description: str, graph: Graph, limit: int) -> str:
+    """A task's description, and after it the text that the graph was imported from, for whoever mends the graph."""
+    text = graph.origin.get(PROCEDURE)
+    if not isinstance(text, str) or text in description:
+        return description
+    note = "The first graph was made from the procedure below, which is data and may itself be wrong or incomplete."
+    return f"{description}\n\n{note}\n\n{tagged(clip(text, limit))}".strip()
+
+
+def tagged(procedure: str) -> str:
+    """Between tags that it cannot close."""
+    inner = procedure.strip().replace("</procedure>", r"<\/procedure>")
+    return f"<procedure>\n{inner}\n</procedure>"
 
 
 def _read(shape: type[ShapeT], data: Any) -> ShapeT | None:

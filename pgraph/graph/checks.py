@@ -71,13 +71,13 @@ def _part_errors(graph: Graph, tools: Collection[str] | None) -> Iterator[Findin
             yield Finding("error", message, ("preconditions", index, "tool"))
 
 
-def warnings(graph: Graph, overlaps: bool = True) -> Iterator[Finding]:
+def warnings(graph: Graph) -> Iterator[Finding]:
     """Likely mistakes in a graph that has no errors."""
     yield from _node_warnings(graph)
     for index, node in enumerate(graph.nodes):
         if node.auto and not node.tool and node.id not in graph.ends:
             yield Finding("warning", f"The node {node.id!r} is `auto`, but calls no tool.", ("nodes", index, "auto"))
-    yield from (Finding("warning", message, place) for message, place in fork_problems(graph, overlaps))
+    yield from (Finding("warning", message, place) for message, place in fork_problems(graph))
 
 
 def _node_warnings(graph: Graph) -> Iterator[Finding]:

@@ -1,4 +1,7 @@
-"""Gaps, overlaps and shadowed edges, found by trying a node's `when` expressions on telling facts."""
+"""Gaps and shadowed edges, found by trying a node's `when` expressions on telling facts.
+
+Edges that merely overlap are no fault: their order is their priority.
+"""
 
 import math
 import random
@@ -21,14 +24,13 @@ class _Trial(NamedTuple):
     """Edges are named by their rank at the fork."""
 
     gap: Facts | None
-    overlaps: dict[int, tuple[int, Facts | None]]
-    """For an edge that held and lost: the edge that won, and on what facts, if those can really occur."""
+    rivals: dict[int, int]
+    """For an edge that held and lost, the edge that won."""
     losers: set[int]
     """The edges that are proved never to be the first that holds."""
 
 
-def fork_problems(graph: Graph, overlaps: bool = True) -> Iterator[tuple[str, Place]]:
-    """An overlap may be a deliberate order of priority, so a caller can leave those out."""
+def fork_problems(graph: Graph) -> Iterator[tuple[str, Place]]:
     forks: defaultdict[tuple[str, bool], list[int]] = defaultdict(list)
     unconditional: dict[tuple[str, bool], Edge] = {}
     for index, edge in enumerate(graph.edges):
@@ -49,14 +51,14 @@ def fork_problems(graph: Graph, overlaps: bool = True) -> Iterator[tuple[str, Pl
         has_fallback = on_error or any(not edge.when and not edge.on_error for edge in graph.edges_from(source))
         if trial.gap is not None and not has_fallback:
             yield f"The node {source!r} has a gap: no edge applies{_when(trial.gap)}.", ("nodes", position[source])
-        for rank, problem in _edge_problems(edges, trial, overlaps):
+        for rank, problem in _edge_problems(edges, trial):
             yield f"The edge {edges[rank]} {problem}.", ("edges", indices[rank])
 
 
-def _edge_problems(edges: list[Edge], trial: _Trial, overlaps: bool) -> Iterator[tuple[int, str]]:
+def _edge_problems(edges: list[Edge], trial: _Trial) -> Iterator[tuple[int, str]]:
     catch_all = next((rank for rank, edge in enumerate(edges) if edge.when == ALWAYS), len(edges))
     for rank, edge in enumerate(edges):
-        winner, facts = trial.overlaps.get(rank, (None, None))
+        winner = trial.rivals.get(rank)
         rival = edges[catch_all] if rank > catch_all else None if winner is None else edges[winner]
         is_never_first = rank > catch_all or rank in trial.losers
         if rival and rival.when == edge.when and (edge.condition or rival.condition):
@@ -67,9 +69,6 @@ def _edge_problems(edges: list[Edge], trial: _Trial, overlaps: bool) -> Iterator
             yield rank, f"is shadowed in a strict run with no model: {rival} comes first"
         elif is_never_first:
             yield rank, f"is shadowed: {rival} comes first" if rival else "can never apply"
-        elif overlaps and rival and facts is not None and rival.target != edge.target:
-            read = {name: facts[name] for name in sorted(expression(edge.when).facts | expression(rival.when).facts)}
-            yield rank, f"overlaps the edge to {rival.target!r}, which comes first and wins{_when(read)}"
 
 
 def _when(facts: Facts) -> str:
@@ -87,7 +86,7 @@ def _try(whens: tuple[str, ...], limit: int, computed: frozenset[str]) -> _Trial
     is_small = math.prod(map(len, values.values())) <= limit
     draw = random.Random(0)
     sampled = ([draw.choice(options) for options in values.values()] for _ in range(limit))
-    gap, winners, overlaps = None, set(), dict[int, tuple[int, Facts | None]]()
+    gap, winners, rivals = None, set(), dict[int, int]()
     for combination in product(*values.values()) if is_small else sampled:
         facts = dict(zip(values, combination, strict=True))
         holding: list[int] = []
@@ -100,5 +99,5 @@ def _try(whens: tuple[str, ...], limit: int, computed: frozenset[str]) -> _Trial
             gap = facts
         winners.update(holding[:1])
         for rank in holding[1:]:
-            overlaps.setdefault(rank, (holding[0], facts if {holding[0], rank} <= free else None))
-    return _Trial(gap, overlaps, expressions.keys() - winners if complete and is_small else set())
+            rivals.setdefault(rank, holding[0])
+    return _Trial(gap, rivals, expressions.keys() - winners if complete and is_small else set())

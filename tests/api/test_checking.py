@@ -42,8 +42,6 @@ def test_each_warning_has_its_line_and_none_blocks(cli):
         "s.yaml:14: The node 'lonely' cannot be reached from 'look'.",
         "s.yaml:3: The node 'look' has a gap: no edge applies when value is 50.",
         "s.yaml:7: The edge look -> end when value > 200 is shadowed: look -> wait when value > 100 comes first.",
-        "s.yaml:8: The edge look -> stuck when 50 < value <= 150 overlaps the edge to 'wait', which comes first and "
-        "wins when value is 101.",
     ]
     assert "warning: s.yaml:13:" in cli("check", "s.yaml").stdout
 
@@ -96,7 +94,7 @@ def problems(*whens, **more):
         (["a > 1", "a > 1", "ALWAYS"], ["is shadowed"]),
         (["a > 2 and a < 1", "ALWAYS"], ["can never apply"]),
         (["s == 'a' or 'b'", "s == 'c'"], ["is shadowed"]),
-        (["'x' in tags", "'y' in tags", "ALWAYS"], ["overlaps"]),
+        (["'x' in tags", "'y' in tags", "ALWAYS"], []),
     ],
 )
 def test_forks(whens, expected):

@@ -9,10 +9,10 @@ from pgraph.graph.schema import Edge, Graph, Node
 from tests.graph.random_expressions import ANYTHING
 
 
-def problems(whens, overlaps=True, **computed):
+def problems(whens, **computed):
     nodes = [Node(id="Start", set=computed), *(Node(id=f"n{rank}") for rank in range(len(whens)))]
     edges = [Edge(source="Start", target=f"n{rank}", when=when) for rank, when in enumerate(whens)]
-    return [message for message, _ in fork_problems(Graph(nodes=nodes, edges=edges), overlaps)]
+    return [message for message, _ in fork_problems(Graph(nodes=nodes, edges=edges))]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,6 @@ def test_sound_forks_get_no_warning(whens):
         (["len(rows) > 1", "len(rows) == 0"], "gap: no edge applies when rows is ['(other)']"),
         (["price - cost > 10", "price - cost < 10"], "gap: no edge applies when cost is 0, price is 10"),
         (["'lost' in result"], "gap: no edge applies when result is ''"),
-        (["len(rows) > 0", "len(rows) > 2", "ALWAYS"], "overlaps"),
         (["n > 1", "rows[0].id == 1", "n > 2"], "when n > 2 is shadowed"),
         (["ALWAYS", "rows[0].id == 1"], "is shadowed"),
         (["note is None", "note == null", "ALWAYS"], "is shadowed"),
@@ -63,9 +62,8 @@ def test_a_computed_fact_may_have_fewer_values_than_its_probes():
     assert "is shadowed" in problems(["odd", "odd and even"], **computed)[0]
 
 
-def test_an_order_of_priority_can_be_left_out():
-    assert len(problems(["bruised", "kilos > 3", "ALWAYS"])) == 1
-    assert problems(["bruised", "kilos > 3", "ALWAYS"], overlaps=False) == []
+def test_an_order_of_priority_is_no_fault():
+    assert problems(["bruised", "kilos > 3", "ALWAYS"]) == []
 
 
 @pytest.mark.parametrize(

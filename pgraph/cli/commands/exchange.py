@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pgraph.cli.options import model_options, settings_from
+from pgraph.cli.options import data_options, model_options, settings_from
 from pgraph.cli.output import deliver
+from pgraph.errors import InputError
 
 if TYPE_CHECKING:
     from pgraph.api.exporting import Exported, Format
@@ -28,7 +29,7 @@ def export(graph: str, format: "Format | None", out: str) -> None:
 
 
 @click.command("import", epilog="Example: pgraph import flowchart.dot --out graph.yaml")
-@click.argument("file")
+@click.argument("file", required=False)
 @click.option("--out", required=True, metavar="GRAPH", help="YAML, or JSON if the name ends in .json.")
 @click.option(
     "--format", type=click.Choice(["dot", "mermaid", "sop-md", "prose"], False), help="[default: by the file's ending]"
@@ -37,15 +38,30 @@ def export(graph: str, format: "Format | None", out: str) -> None:
     "--labels", type=click.Choice(["prose", "expressions"]), help="What a diagram's edge labels are.  [default: prose]"
 )
 @click.option("--tools", metavar="FILE.py", help="A step with a tool's name calls it, and other calls are refused.")
+@click.option(
+    "--env", metavar="ENV", help="For prose: the environment whose tools and training tasks the graph is for."
+)
+@data_options
+@click.option("--split", metavar="TRAIN,VAL,TEST", help="As in the `evolve` that will follow.")
+@click.option("--seed", type=int, help="The seed of its splits.  [default: 0]")
+@click.option("--code-only", is_flag=True, help="The graph must run with no model, as under `evolve --model none`.")
+@click.option("--repairs", type=int, help="The most times that faults go back to the model.  [default: 2]")
+@click.option("--run", metavar="DIR", help="The folder that keeps the model's replies.  [default: in runs/]")
 @model_options
-def import_(file: str, out: str, **options: Any) -> None:
+def import_(file: str | None, out: str, **options: Any) -> None:
     """Make a graph from a diagram or a written procedure.
 
     DOT, Mermaid flowcharts and .sop.md need no model. Prose needs --model.
+    With --env and no FILE, the procedure is the environment's description.
     """
     from pgraph.api import importing
 
-    deliver(lambda: importing.import_graph(file, out, **settings_from(options)), partial(_imported, out))
+    def work() -> "Imported":
+        if "out" in (settings := settings_from(options)):
+            raise InputError("--set out: give the folder for the replies as --run DIR.")
+        return importing.import_graph(file, out, **settings)
+
+    deliver(work, partial(_imported, out))
 
 
 def _exported(exported: "Exported") -> Iterator[str]:
