@@ -1,5 +1,6 @@
 """What code can find wrong with a draft, by reading it and by running it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pgraph.agents.strict import trace
@@ -11,6 +12,7 @@ from pgraph.core.tool import FINISH
 from pgraph.errors import suggestion
 from pgraph.formats.legend import BUILT_IN, expressions_of
 from pgraph.graph import checks
+from pgraph.graph.expressions import expression
 from pgraph.graph.schema import END, START, Graph
 from pgraph.importing.brief import Brief, answered
 
@@ -32,6 +34,7 @@ def doubts(graph: Graph, brief: Brief, trial: Sequence[Episode]) -> list[str]:
         *_trial_faults(graph, brief, trial),
         *_invented_tools(graph, brief),
         *_invented_facts(graph, brief, [*brief.episodes, *trial]),
+        *_read_too_early(graph, brief, [*brief.episodes, *trial]),
         *(_judgements(graph) if brief.code_only else ()),
         *(each.message for each in checks.warnings(graph)),
     ]
@@ -54,10 +57,9 @@ def _invented_facts(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> 
         return
     own = {name for node in graph.nodes for name in node.set | node.ask}
     known = {*BUILT_IN, "error", "arguments", *own, *seen}
-    shown = {FINISH, *(step.tool for step in answered(episodes))}
-    unseen = [tools[name] for name in tools if graph.nodes_for(name) and name not in shown]
+    supplied = _supplied(brief, episodes)
     # Where all that tasks and tools supply is known, a name in the procedure's text is not yet a fact.
-    is_all_known = bool(episodes) and all(returned_facts(tool) is not None for tool in unseen)
+    is_all_known = bool(episodes) and all(node.tool in supplied for node in graph.nodes if node.tool)
     mentions = compact_json([[tool.name, tool.description, tool.returns] for tool in tools.values()])
     if not is_all_known:
         mentions += brief.procedure + brief.description + compact_json([tool.parameters for tool in tools.values()])
@@ -67,6 +69,34 @@ def _invented_facts(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> 
             continue
         cause = "The tasks and tools supply no fact" if is_all_known else "The procedure names no fact"
         yield f"{cause} {name!r}, and no `set` computes it.{suggestion(name, known)}"
+
+
+def _read_too_early(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> Iterator[str]:
+    """Nor is a `when` ever true if its fact comes only from a step that cannot have been taken."""
+    if not episodes:
+        return
+    supplied = _supplied(brief, episodes)
+    given = {*BUILT_IN, "error", *(name for episode in episodes for name in episode.given)}
+    sources: defaultdict[str, list[str]] = defaultdict(list, {name: [] for name in set().union(*supplied.values())})
+    for node in graph.nodes:
+        for name in (*node.set, *node.ask, *supplied.get(node.tool or "", ())):
+            sources[name].append(node.id)
+    unknown = [node.id for node in graph.nodes if node.tool and node.tool not in supplied]
+    exists_at = {name: checks.reachable(graph, [*nodes, *unknown]) for name, nodes in sources.items()}
+    for edge in graph.edges:
+        names = {name.partition(".")[0] for name in expression(edge.when).facts} if edge.when else set()
+        for name in sorted((names - given) & exists_at.keys()):
+            if edge.source not in exists_at[name]:
+                yield f"The edge {edge} reads {name!r}, which no step before it returns or sets."
+
+
+def _supplied(brief: Brief, episodes: Sequence[Episode]) -> dict[str, set[str]]:
+    """The facts of each tool whose results are declared or were seen."""
+    declared = {name: returned_facts(tool) for name, tool in (brief.tools or {}).items()}
+    supplied = {name: set(facts) for name, facts in declared.items() if facts is not None}
+    for step in answered(episodes):
+        supplied.setdefault(step.tool or "", set()).update(step.facts)
+    return supplied
 
 
 def _judgements(graph: Graph) -> Iterator[str]:

@@ -36,7 +36,7 @@ class Sample:
     @classmethod
     def of(cls, source: str | Environment, settings: Settings) -> "Sample":
         """The splits are those that `evolve` makes under the same settings."""
-        seed = settings.seed
+        seed = settings.data_seed
         env = load_environment(source, Wanted(settings.data, settings.split, seed)).with_columns(settings.columns)
         train = split_tasks(env, settings.split, seed).train
         if not train:

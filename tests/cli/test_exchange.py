@@ -81,7 +81,7 @@ def test_prose_is_read_by_a_model_whose_outage_is_retried():
     imported, requests = from_prose(pgraph.Unavailable("busy", 0), f"Here it is:\n```json\n{GOOD}\n```")
     assert PROSE in text_of(requests[0])
     assert arrows(pgraph.load_graph("g.yaml"), "when")[1] == ("look", "tell", "total > 200")
-    assert imported.graph.origin == {"imported_from": "sop.txt", "read_by": "scripted"}
+    assert imported.graph.origin == {"imported_from": "sop.txt", "read_by": "scripted", "procedure": PROSE}
     assert imported.usage.calls == 2
 
 

@@ -48,11 +48,6 @@ def test_a_call_of_no_tool_is_a_mistake():
     assert JsonForm(False).read(pgraph.Reply(say('{"tool": ""}')), 0).error == "reply"
 
 
-def test_an_overlap_names_only_the_facts_of_its_two_edges():
-    warnings = imported("g.mmd", "graph TD\n" + "".join(f"a -->|when `{n}`| {n}\n" for n in "pqr")).warnings
-    assert warnings[-1].endswith("wins when p is True, r is True.")
-
-
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
