@@ -1,6 +1,7 @@
 """Choosing the solver, refiner, vetting and gate that the settings call for."""
 
 from bisect import insort
+from dataclasses import replace
 
 from pgraph.agents.advice import Adviser
 from pgraph.agents.detour import Detour
@@ -22,6 +23,7 @@ from pgraph.experiment.modes import Agents
 from pgraph.experiment.preparing import Experiment
 from pgraph.experiment.recipes import only_advises, recipe_of
 from pgraph.experiment.stored_proposals import StoredProposals
+from pgraph.formats.provenance import with_procedure
 from pgraph.graph.schema import Graph
 from pgraph.runtime.guards import Guards
 from pgraph.runtime.mode import Mode, mode_named
@@ -73,6 +75,9 @@ class Assembly:
         # The user's own agent asks its models out of our sight, so its episodes are never free.
         search = Search(experiment.graph, schedule.validation, evaluate, env.simulated and not env.agent)
         model = RefinerModel(self._ask_refiner, settings.max_refiner_calls)
+        if refiner := self._runner.models.models.get("refiner"):
+            characters = settings.refiner_room(refiner)  # one for each token is about a third of its room
+            env = replace(env, description=with_procedure(env.description, experiment.graph, characters))
         proposer = Proposer(
             self._refiner(model),
             self.recipe.vetting(settings, env, experiment.tools, experiment.splits.train),

@@ -19,6 +19,7 @@ from pgraph.experiment.held_out import SEEN, seen_by, task_fingerprint
 from pgraph.experiment.listening import Blaming, Listener
 from pgraph.experiment.preparing import Experiment
 from pgraph.experiment.reserve import Reserve
+from pgraph.formats.provenance import IMPORTED
 from pgraph.graph.files import RETAINED_GRAPH
 from pgraph.graph.schema import Graph
 from pgraph.runtime.budget import BudgetSpent
@@ -124,6 +125,7 @@ class Training:
             "seed": settings.seed,
             "rounds": len(self.rounds),
         }
+        origin |= {key: value for key, value in self._experiment.graph.origin.items() if key in IMPORTED}
         if self.evolution.proposer.model and (replies := self.evolution.proposer.model.replies):
             origin.update(refiner_model=self._run.models.models["refiner"].name, refiner_replies=replies)
         if test:

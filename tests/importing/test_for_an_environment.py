@@ -75,7 +75,8 @@ def reply(look="weigh(melon=melon)", heavy="net_kilos > 3", keep="finish(answer=
         *({"source": name, "target": "End"} for name in ("bin", "sell", "keep")),
     ]
     calls = [{"id": name, "action": action, "auto": True} for name, action in nodes.items()]
-    return json.dumps({"nodes": calls, "edges": edges})
+    ends = [{"id": name, "type": "STATE"} for name in ("Start", "End")]
+    return json.dumps({"nodes": [*calls, *ends], "edges": edges})
 
 
 def scripted(*replies):
@@ -214,3 +215,13 @@ def test_bad_input_is_refused_before_any_request(stall, cli, name, content, opti
 def test_a_request_far_beyond_the_window_is_not_sent(stall):
     with pytest.raises(pgraph.InputError, match="holds 500"):
         import_graph("sop.txt", model=Scripted(None, window=500))
+
+
+def test_evolve_mends_an_imported_graph_with_its_text_in_view(stall):
+    read(stall["env"], reply(heavy="net_kilos > 9"), code_only=True)
+    refiner = Scripted(lambda body: say(reply()))
+    result = evolved(stall["env"], "g.yaml", rounds=1, refiner_model=refiner, out="mended")
+    assert SOP in text_of(refiner.requests[0])
+    assert result.test.graph == 1
+    origin = pgraph.load_graph("mended").origin
+    assert (origin["imported_from"], origin["procedure"]) == ("sop.txt", SOP)
