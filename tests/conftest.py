@@ -46,3 +46,9 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real benchmark records are absent; datasets/README.md says where they come from")
     return folder
+
+
+@pytest.fixture
+def no_figures(request, monkeypatch):
+    if "slow" not in request.keywords:
+        monkeypatch.setattr("pgraph.display.bench_figures.write_figures", lambda result: [])

@@ -7,6 +7,10 @@ from pgraph.benchmark.baselines.method import Method
 from pgraph.experiment.options import EvolveOptions, ModelOption
 
 
+class VariantOptions(EvolveOptions, total=False):
+    training_tokens: int | None
+
+
 class BenchOptions(EvolveOptions, total=False):
     """The keywords of `bench`: those of `evolve`, and these."""
 
@@ -14,8 +18,9 @@ class BenchOptions(EvolveOptions, total=False):
     models: Sequence[ModelOption] | None
     envs: Mapping[str, Mapping[str, Any] | None] | Sequence[str] | None
     only: Sequence[str] | None
-    variants: Mapping[str, EvolveOptions] | None
+    variants: Mapping[str, VariantOptions] | None
     repeats: int | None
     advice_tokens: int | None
+    training_tokens: int | None
     learning_calls: int | None
     horizon: int | None

@@ -25,7 +25,7 @@ from pgraph.runtime.settings import PARTS, ModelSetting, Settings
 _OF_THE_WHOLE = {"envs", "only", "out", "max_calls", "budget_usd"}
 _OF_A_VARIANT = {"graph", "rounds", "batch", "once", "protocol", "mode", "refiner", "refiner_model", "guide_model"}
 _OF_A_VARIANT |= {"review", "refiner_tokens", "detours", "max_edits", "max_nodes", "max_edges"}
-_OF_A_VARIANT |= {"gate", "adviser", "advice_only", "revisions", "max_refiner_calls", "cycles"}
+_OF_A_VARIANT |= {"gate", "adviser", "advice_only", "revisions", "max_refiner_calls", "cycles", "training_tokens"}
 
 
 def _listed(value: Any) -> Any:
@@ -54,6 +54,7 @@ class BenchSettings(Settings):
     variants: _Entries = Field({}, exclude=True)
     repeats: int = Field(1, ge=1, le=100)
     advice_tokens: int = Field(2000, ge=100)
+    training_tokens: PositiveInt | None = None
     learning_calls: PositiveInt | None = None
     horizon: PositiveInt | None = None
 

@@ -23,6 +23,9 @@ from pgraph.runtime.opening import OpenRun
 from pgraph.runtime.runner import Runner
 from pgraph.store.journal import Position
 
+_GRAPH = "the graph"
+"""Its account in the ledger."""
+
 
 class DoNothing:
     key = "do nothing"
@@ -37,9 +40,11 @@ class BenchRun:
     def __init__(self, plan: RunPlan, run: OpenRun, runner: Runner, table: Table, listener: Listener | None) -> None:
         self._plan, self._run, self._runner, self._table = plan, run, runner, table
         self._experiment = plan.experiment
-        self._training = Training(plan.experiment, run, runner, listener, teaches=bool(plan.learners))
+        self._training = Training(plan.experiment, run, runner, listener)
         self._notes: dict[str, list[str]] = {each.name: [] for each in plan.methods}
         self._unbriefed: set[str] = set()
+        self._costs = {each.name: Usage() for each in plan.methods}
+        """What each method's training would cost if it ran alone."""
         if plan.evolves:
             self._training.require_unedited_graph()
 
@@ -71,7 +76,8 @@ class BenchRun:
 
     async def _evolve(self) -> BudgetSpent | None:
         training = self._training
-        stop = await training.run(after_round=training.save_graph)
+        with self._run.journal.ledger.account(_GRAPH):
+            stop = await training.run(after_round=self._after_round)
         training.save_graph()
         if training.evolution.ending:
             self._runner.progress.note(training.evolution.ending)
@@ -79,20 +85,29 @@ class BenchRun:
         self._table.graphs[name], self._table.rounds[name] = training.graph_file, training.rounds
         return stop
 
+    def _after_round(self) -> None:
+        training, ledger, most = self._training, self._run.journal.ledger, self._plan.settings.training_tokens
+        training.save_graph()
+        # A resumed run's ledger may already hold a part of the next round.
+        used = ledger.usage(_GRAPH, through=ledger.round).tokens
+        if most and used >= most and training.caught_up and not training.evolution.ending:
+            training.evolution.ending = f"Training ends here: it has used {used:,} of its {most:,} tokens."
+        ledger.round += 1
+
+    def _graph_cost(self) -> Usage:
+        return self._run.journal.ledger.usage(_GRAPH) if self._plan.evolves else Usage()
+
     async def _trajectories(self) -> list[Episode]:
-        if self._plan.evolves:
-            episodes, source = await self._training.episodes(), "pgraph's training"
-        else:
-            tasks, source = self._experiment.splits.train[: self._plan.training_tasks], "ReAct"
-            episodes = await self._runner.batch(
-                self._training.assembly.solver(Adviser()), tasks, Purpose("train", method="ReAct")
-            )
-        self._table.learned_from = f"{len(episodes)} trajectories of {source}"
-        return episodes
+        """ReAct's own, so that a baseline neither gains from the graph's training nor pays for it."""
+        tasks = self._experiment.splits.train[: self._plan.training_tasks]
+        self._table.learned_from = f"{len(tasks)} trajectories of ReAct"
+        agent = self._training.assembly.solver(Adviser())
+        return await self._runner.batch(agent, tasks, Purpose("train", method="ReAct"))
 
     async def _agent(self, method: BenchMethod, episodes: Sequence[Episode]) -> Agent:
         assembly = self._training.assembly
         if method.use_graph:
+            self._costs[method.name] = self._graph_cost()
             return method.use_graph(assembly, self._training.graph, self._runner.models.models["solver"])
         if method.name == REACT:
             return assembly.solver(Adviser())
@@ -112,9 +127,11 @@ class BenchRun:
             reply = await gateway.ask("refiner", request, Position(_learning(name), 0, 0))
             if reply.ending == "overflow":
                 raise InputError(f"A prompt of {name} does not fit the refiner model's window. Lower refiner_tokens.")
+            self._costs[name] += Usage.of(reply)
             progress.advance()
             return reply
 
+        self._costs[name] += sum((used for episode in episodes for used in episode.usage.values()), Usage())
         if episodes:
             progress.stage(_learning(name))
         return Experience(
@@ -142,19 +159,7 @@ class BenchRun:
         notes = self._notes[method.name]
         if method.name in self._unbriefed and not any(step.advice for each in episodes for step in each.steps):
             notes.append("it gave no advice, so this is ReAct")
-        return Standing.measure(episodes, method.kind, self._training_cost(method), notes)
-
-    def _training_cost(self, method: BenchMethod) -> Usage:
-        """The shared trajectories count in full for each method that needs them."""
-        splits, tasks = self._experiment.splits, []
-        if method.learns:
-            tasks = [_learning(method.name), *(task.id for task in splits.train)]
-        elif method.use_graph and self._plan.evolves:
-            # Where methods are compared on validation, the journal cannot tell the gate's calls from theirs.
-            gated = splits.validation if self._plan.settings.test else []
-            tasks = ["", *(task.id for task in splits.train + gated)]
-        paid = self._run.journal.usage("task")
-        return sum((paid.get(task, Usage()) for task in tasks), Usage())
+        return Standing.measure(episodes, method.kind, self._costs[method.name], notes)
 
 
 def _learning(name: str) -> str:

@@ -60,7 +60,7 @@ def _notes(table: Table) -> Iterator[str]:
         yield f"Not scored: {', '.join(table.unscored)}."
     yield f"Doing nothing scores {table.floor or 0:.2f}. {PER_EPISODE}"
     if table.split != "test" and table.graphs:
-        yield "The gate chose the graph by these tasks, which flatters it. Its training cost leaves them out."
+        yield "The gate chose the graph by these tasks, which flatters it."
     for name, each in table.methods.items():
         if remarks := [*each.notes, *(f"{what}: {count}" for what, count in each.troubles.items())]:
             yield f"{name}: {'; '.join(remarks)}."

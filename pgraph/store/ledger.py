@@ -13,13 +13,13 @@ class Ledger:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._account = ""
-        self.round = 0
+        self.round = 1
         """A request is entered under the round that first made it."""
 
     @contextmanager
     def account(self, name: str) -> Iterator[None]:
         """Every request of the run is charged to it meanwhile. Outside an account, none is entered."""
-        self._account, self.round = name, 0
+        self._account, self.round = name, 1
         try:
             yield
         finally:

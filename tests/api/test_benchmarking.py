@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from pgraph import bench
 from pgraph.benchmark.baselines.method import Method
 from pgraph.benchmark.plan import plan_study
 from pgraph.core.model import Price, Refused
@@ -19,12 +18,13 @@ from pgraph.graph.files import load_graph, save_graph
 from pgraph.graph.schema import Graph
 from pgraph.store.database import read_database
 from pgraph.store.records import Records
-from tests.support.benching import EDITS, RULE, desk
+from tests.support.benching import EDITS, RULE, SMALL, desk
+from tests.support.benching import compare as run
 from tests.support.scripted import Scripted, call, say, text_of
 
 TEN = ["react", "memorybank", "rap", "expel", "autoguide", "awm", "knowagent", "guide-only", "static", "pgraph"]
 GRAPH = Edits.model_validate(EDITS).apply(Graph.smallest())
-SMALL = {"split": (6, 4, 4), "rounds": 1, "batch": 6, "out": "out", "progress": False}
+pytestmark = pytest.mark.usefixtures("no_figures")
 OWN = """
 from pgraph.benchmark.baselines.method import Method
 
@@ -35,18 +35,6 @@ class Hint(Method):
     def advise(self, situation):
         return "" if situation.episode.steps else "Begin with look_up_order."
 """
-
-
-@pytest.fixture(autouse=True)
-def no_figures(request, monkeypatch):
-    if "slow" not in request.keywords:
-        monkeypatch.setattr("pgraph.display.bench_figures.write_figures", lambda result: [])
-
-
-def run(model=None, env="order-desk", **settings):
-    return bench(
-        env, **{**SMALL, **({"model": model or Scripted(desk)} if "models" not in settings else {}), **settings}
-    )
 
 
 def scores(result):

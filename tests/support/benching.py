@@ -3,8 +3,10 @@
 import json
 import re
 
-from tests.support.scripted import advised, call, called, say, text_of
+from pgraph import bench
+from tests.support.scripted import Scripted, advised, call, called, say, text_of
 
+SMALL = {"split": (6, 4, 4), "rounds": 1, "batch": 6, "out": "out", "progress": False}
 RULE = "Always call look_up_order first."
 EDITS = {
     "add_nodes": [{"id": "look_up_order"}, {"id": "escalate"}],
@@ -36,3 +38,8 @@ def desk(body):
         return call("finish")
     looks = not done and ("look_up_order" in text or int(re.search(r"Ticket (\d+)", text)[1]) % 2)
     return call(advised(body) or ("look_up_order" if looks else "escalate"))
+
+
+def compare(model=None, env="order-desk", **settings):
+    solver = {} if "models" in settings else {"model": model or Scripted(desk)}
+    return bench(env, **{**SMALL, **solver, **settings})

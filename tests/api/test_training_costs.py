@@ -1,0 +1,42 @@
+import pytest
+
+from pgraph import Listener
+from pgraph.errors import PgraphError, Stopped
+from tests.support.benching import compare, desk
+from tests.support.scripted import Scripted
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+
+def test_a_baseline_learns_and_costs_the_same_with_or_without_the_graph():
+    model = Scripted(desk)
+    alone = compare(model, methods="awm", out="alone").methods["awm"]
+    beside = compare(methods="awm,pgraph", refiner="mine", detours=4).methods["awm"]
+    assert (beside.training, beside.scores) == (alone.training, alone.scores)
+    assert alone.training.calls == len(model.requests) - alone.usage["solver"].calls
+
+
+def test_the_graph_bears_all_of_its_training_however_it_is_run():
+    result = compare(methods="pgraph")
+    graph = result.methods["pgraph"]
+    assert graph.training.calls == sum(result.calls.values()) - sum(used.calls for used in graph.usage.values())
+    assert compare(methods="rap,pgraph", out="reused", reuse="out").methods["pgraph"].training == graph.training
+    sealed = compare(methods="pgraph", test=False, out="sealed")
+    assert sealed.methods["pgraph"].training.calls == sum(sealed.calls.values())
+
+
+def test_training_tokens_end_the_rounds_at_the_same_place_after_a_stop():
+    def rounds(**settings):
+        result = compare(methods="pgraph", protocol="paper", **{"rounds": 4, "batch": 2, **settings})
+        return len(result.tables[0].rounds["pgraph"]), result.methods["pgraph"].training
+
+    _, first = rounds(rounds=1)
+    assert rounds(training_tokens=first.tokens) == (1, first)
+
+    class Stopping(Listener):
+        def on_episode(self, episode, purpose):
+            raise Stopped("In the second round.")
+
+    with pytest.raises(PgraphError, match="In the second round"):
+        rounds(training_tokens=first.tokens + 1, listener=Stopping())
+    assert rounds(training_tokens=first.tokens + 1)[0] == 2
