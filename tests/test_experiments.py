@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.slow
 FILES = {file: yaml.safe_load(file.read_text()) for file in (Path(__file__).parents[1] / "experiments").glob("*.yaml")}
 CASES = [(file, env) for file, fields in sorted(FILES.items()) for env in fields.get("envs") or [fields["env"]]]
 REAL = {"hotpotqa": "hotpotqa", "alfworld": "alfworld", "humaneval": "humaneval/HumanEval.jsonl"}
-REAL["mbpp"] = "mbpp/mbpp.jsonl"
+REAL |= {"mbpp": "mbpp/mbpp.jsonl", "hotpotqa-judged": "hotpotqa"}
 NEEDS = {"alfworld": ["alfworld"], "bfcl": ["mpmath"], "gdpval": ["openpyxl", "docx", "pptx", "pypdf", "reportlab"]}
 MADE_UP = {
     "gdpval": lambda n: {
@@ -71,6 +72,7 @@ def test_it_runs(file, env, request, cli, serve):
     fields, data = FILES[file], data_for(env, request)
     models = ["openai/a", "openai/b"][: len(fields.get("models", "1"))]
     command = ["bench", file, "--models", ",".join(models), "--api-base", serve(everyone).url, "--out", "out", "--json"]
+    command += ["--judge-model", models[0]]
     command += ["--split", "3,1,1", "--set", "max_steps=3", "--rounds", min(1, fields.get("rounds", 1))]
     command += ["--only", env] * ("envs" in fields) + ["--data", data] * bool(data)
     ran = cli(*command)
@@ -82,3 +84,12 @@ def test_it_runs(file, env, request, cli, serve):
     free = {name for table in tables for name, each in table["methods"].items() if not each["tokens"]}
     assert free <= {"strict"}  # it asks no model where facts decide
     assert env in Path("out/bench.md").read_text()
+
+
+@pytest.mark.parametrize("name", ["main-table.yaml", "construction-modes.yaml"])
+def test_the_rounds_make_one_pass_over_the_training_tasks(name):
+    root = Path(__file__).parents[1]
+    manual = (root / "docs" / "environments.md").read_text()
+    for env, own in FILES[root / "experiments" / name]["envs"].items():
+        train = int(re.search(rf"^\| \[?`{env.removesuffix('-judged')}`\S* \| (\d+)", manual, re.MULTILINE)[1])
+        assert (own["rounds"] - 1) * own["batch"] < train <= own["rounds"] * own["batch"], env

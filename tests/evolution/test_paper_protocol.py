@@ -142,9 +142,9 @@ class TestCandidate:
         assert "Cycles are not allowed" in prompts(model, "refiner")[0]
         assert not any("resend LEADS_TO track" in prompt for prompt in prompts(model, "guide"))
 
-    def test_the_default_protocol_has_no_cycle_policy(self):
-        with pytest.raises(pgraph.InputError, match="--protocol paper"):
-            evolve(LOOPING, protocol="default", cycles=False)
+    def test_the_default_protocol_has_no_cycle_policy(self, cli):
+        ran = cli("evolve", "order-desk", "--model", "none", "--set", "cycles=false")
+        assert ran.exit_code and "`cycles` is a policy of --protocol paper" in ran.stderr
 
     def test_a_node_that_reaches_no_terminal_costs_no_rollout(self):
         trap = {"delete_edges": edges(("resend", "End")), "add_edges": edges(("resend", "resend"))}
