@@ -3,7 +3,6 @@
 import re
 import sys
 from functools import cache, partial
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Annotated, Any
@@ -17,9 +16,10 @@ from pgraph.core.task import Score, Task
 from pgraph.core.tool import RESPOND, Functions, Tool, ToolSpec, schema_spec
 from pgraph.core.world import World
 from pgraph.envs.archives import fetch_folder
+from pgraph.envs.checkouts import import_from
 from pgraph.envs.downloads import cache_folder
 from pgraph.envs.loading import Wanted
-from pgraph.errors import InputError, PgraphError, blame
+from pgraph.errors import InputError, PgraphError
 
 COMMIT = "59a200c6d575d595120f1cb70fea53cef0632f6b"
 SOURCE_URL = f"https://github.com/sierra-research/tau-bench/archive/{COMMIT}.zip"
@@ -38,18 +38,11 @@ def _package(checkout: Path) -> Any:
     stand_in = ModuleType("litellm")
     vars(stand_in)["completion"] = None
     sys.modules.setdefault("litellm", stand_in)
-    sys.path.insert(0, str(checkout))
     try:
-        package = import_module("tau_bench")
-    except Exception as error:
-        raise InputError(f"{checkout}: tau-bench cannot be imported: {blame(error)}") from error
+        return import_from(checkout, "tau-bench", "tau_bench")
     finally:
-        sys.path.remove(str(checkout))
         if sys.modules["litellm"] is stand_in:
             del sys.modules["litellm"]
-    if not Path(package.__path__[0]).is_relative_to(checkout):
-        raise InputError(f"{checkout}: this process has already imported tau-bench from {package.__path__[0]}.")
-    return package
 
 
 def _official(checkout: Path, domain: str, split: str = "test", index: int = 0) -> Any:
