@@ -35,6 +35,7 @@ class ImportOptions(ModelOptions, total=False):
     columns: ColumnNames | None
     split: str | tuple[int, int, int] | None
     seed: int
+    max_steps: int | None
 
 
 class Imported(NamedTuple):

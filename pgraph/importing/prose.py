@@ -110,7 +110,7 @@ class _Import:
     async def _brief(self) -> Brief:
         specs = {name: tool.spec for name, tool in self.tools.items()} if self.tools else None
         if not self.sample:
-            return Brief(self.text, specs, code_only=self.code_only)
+            return Brief(self.text, specs, max_steps=self.settings.max_steps, code_only=self.code_only)
         env, episodes = self.sample.env, await self.sample.survey()
         max_steps = self.settings.max_steps or env.max_steps
         return Brief(self.text, specs, env.description, episodes, max_steps, self.code_only)

@@ -159,8 +159,8 @@ def test_prose_over_http_with_a_tools_file(cli, serve):
     Path("sop.md").write_text(PROSE)
     Path("tools.py").write_text('def get_order(order_id: str):\n    """Gives the total."""\n')
     server = serve(lambda body: say(GOOD if "get_order(order_id: string): Gives the total." in text_of(body) else "no"))
-    result = cli(
-        "import", "sop.md", "--out", "g.yaml", "--tools", "tools.py", "--model", "openai/x", "--api-base", server.url
-    )
-    assert "Model calls: 1," in result.stdout
+    command = ["import", "sop.md", "--out", "g.yaml", "--tools", "tools.py", "--model", "openai/x", "--api-base"]
+    for _ in range(2):
+        assert "Model calls: 1," in cli(*command, server.url).stdout
+    assert len(server.requests) == 1
     assert pgraph.load_graph("g.yaml").by_id["look"].tool == "get_order"
