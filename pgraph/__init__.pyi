@@ -1,5 +1,7 @@
+from .ablation.options import AblateOptions as AblateOptions
 from .agents.advice import Advice as Advice
 from .agents.advice import Adviser as Adviser
+from .api.ablating import ablate as ablate
 from .api.answering import StoredReply as StoredReply
 from .api.answering import approve as approve
 from .api.answering import deny as deny
@@ -65,6 +67,7 @@ from .core.tool import ToolSpec as ToolSpec
 from .core.tool import tool as tool
 from .core.workflow import Workflow as Workflow
 from .core.world import World as World
+from .display.ablation import Ablation as Ablation
 from .display.inspection.views import EpisodesView as EpisodesView
 from .display.inspection.views import EpisodeView as EpisodeView
 from .display.inspection.views import ExportedEpisodes as ExportedEpisodes

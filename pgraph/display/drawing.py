@@ -29,8 +29,13 @@ def can_draw(overlay: Overlay) -> bool:
     return len(overlay.nodes) <= MOST_NODES and len(overlay.edges) <= MOST_EDGES
 
 
-def draw(overlay: Overlay, format: Literal["svg", "png"], shares: Sequence[float] = ()) -> bytes:
-    """`shares`, from 0 to 1, thicken the edges. In SVG, the parts have the ids n0, n1, ... and e0, e1, ..."""
+def draw(
+    overlay: Overlay, format: Literal["svg", "png"], shares: Sequence[float] = (), remarks: Sequence[str] = ()
+) -> bytes:
+    """`shares`, from 0 to 1, thicken the edges, and `remarks` go under their labels.
+
+    In SVG, the parts have the ids n0, n1, ... and e0, e1, ...
+    """
     is_small = len(overlay.edges) <= _MOST_LABELLED_EDGES
     picture = AGraph(name="graph", directed=True, strict=False, pad=0.15, nodesep=0.25, ranksep=0.35)
     if not is_small:
@@ -49,7 +54,8 @@ def draw(overlay: Overlay, format: Literal["svg", "png"], shares: Sequence[float
         if edge.change != "kept" and not is_small:
             width = 6  # to be seen when the whole graph is in view
         ends = names[edge.part.source], names[edge.part.target]
-        picture.add_edge(*ends, key=number, id=f"e{number}", penwidth=width, **_edge(edge, is_small))
+        look = _edge(edge, is_small, remarks[number] if remarks else "")
+        picture.add_edge(*ends, key=number, id=f"e{number}", penwidth=width, **look)
     with _quiet():
         return bytes(picture.draw(format=format, prog="dot"))
 
@@ -95,12 +101,12 @@ def _node(marked: Marked[Node], overlay: Overlay) -> dict[str, Any]:
     }
 
 
-def _edge(marked: Marked[Edge], labelled: bool) -> dict[str, Any]:
+def _edge(marked: Marked[Edge], labelled: bool, remark: str) -> dict[str, Any]:
     edge, change = marked.part, marked.change
     when = "otherwise" if edge.when == ALWAYS else edge.when or edge.condition
     text = _SIGNS[change] + (f"on error {when}" if edge.on_error else when)
     return {
-        "label": _label(text, 22) if labelled else "",
+        "label": r"\n".join(filter(None, [_label(text, 22), _label(remark, 34)])) if labelled else "",
         "style": "dashed" if change == "removed" else "dotted" if edge.on_error else "solid",
         "color": _INKS[change] if labelled or change != "kept" else "#9aa3b2",
         "fontcolor": _INKS[change],

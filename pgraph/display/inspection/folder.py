@@ -35,6 +35,8 @@ class Folder:
             test_looks=max((run.test_looks for run in self.runs), default=0),
             unsettled=sum((run.unsettled for run in self.runs), Usage()),
         )
+        if self.command == "ablate" and (found := self.runs[0].ablation):
+            return Headline(found.env, found.status, [Conclusion(found.conclusion)], [], spent, found.message)
         so_far = [grid for run in self.runs for grid in _scores_so_far(run)]
         if self.result and not (isinstance(self.result, BenchRecord) and self.result.status == "running"):
             shown = headline(self.result, spent)
@@ -58,7 +60,7 @@ def open_folder(path: Path) -> Iterator[Folder]:
     with ExitStack() as stack:
         stored = stack.enter_context(snapshot(path))
         command = (stored.records.get("identity") or {}).get("command", "").partition(",")[0]
-        if command not in ("evolve", "bench"):
+        if command not in ("evolve", "bench", "ablate"):
             holds = f"a run of `pgraph {command}`. Try `pgraph stats`" if command else "nothing yet"
             raise InputError(f"{path}: this is no run of evolve or bench. It holds {holds}.")
         runs = [Run(path, stored)]
@@ -72,7 +74,7 @@ def open_folder(path: Path) -> Iterator[Folder]:
 
 
 def _result(command: str, stored: Snapshot) -> EvolveRecord | BenchRecord | None:
-    if not (saved := stored.records.get("result")):
+    if command == "ablate" or not (saved := stored.records.get("result")):
         return None
     if command == "bench":
         return BenchRecord.model_validate(saved)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from pgraph.display.ablation import change
 from pgraph.display.drawing import draw
 from pgraph.display.grid import counts, share
 from pgraph.display.inspection.run import Run
@@ -12,6 +13,7 @@ from pgraph.display.inspection.traffic import Traffic, Use
 from pgraph.display.marks import Overlay
 from pgraph.evolution.history import Round
 from pgraph.graph.schema import Graph
+from pgraph.results.ablate import EdgeWorth
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,14 @@ class Frame:
         edges = zip(self.sources, self.overlay.edges, strict=True)
         return [self.run.traffic[source].of(each.part) for source, each in edges]
 
+    @cached_property
+    def worths(self) -> list[EdgeWorth | None]:
+        """For each edge, what `ablate` found, if it measured this very graph."""
+        found, by_edge = self.run.ablation, {}
+        if found and found.graph == self.old.digest == self.new.digest:
+            by_edge = {each.edge: each for each in found.edges}
+        return [by_edge.get(each.part) for each in self.overlay.edges]
+
     @property
     def traffic(self) -> Traffic:
         return self.run.traffic[self.new.digest]
@@ -64,7 +74,14 @@ class Frame:
 
     def picture(self, format: Literal["svg", "png"]) -> bytes:
         episodes = [len(self.run.traffic[source].episodes) or 1 for source in self.sources]
-        return draw(self.overlay, format, [use.taken / of for use, of in zip(self.uses, episodes, strict=True)])
+        shares = [use.taken / of for use, of in zip(self.uses, episodes, strict=True)]
+        return draw(self.overlay, format, shares, list(map(_remark, self.worths)))
+
+
+def _remark(worth: EdgeWorth | None) -> str:
+    if not worth:
+        return ""
+    return f"[{worth.verdict}: {change(worth)[0]} without]" if worth.diff else f"[{worth.verdict}]"
 
 
 def frames(run: Run) -> Iterator[Frame]:

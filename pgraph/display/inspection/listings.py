@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from rich.console import RenderableType
 
 from pgraph.core.text import clip
+from pgraph.display.ablation import Ablation
 from pgraph.display.grid import Grid, figure
 from pgraph.display.inspection.frames import Frame, retained_frame
 from pgraph.display.inspection.run import Played, Run
@@ -72,6 +73,7 @@ class RunView(BaseModel, frozen=True):
     """The share of steps that code took."""
     troubles: dict[str, int] = {}
     counted: str = ""
+    ablation: Ablation | None = None
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -79,7 +81,7 @@ class RunView(BaseModel, frozen=True):
         if not (frame := retained_frame(run)):
             return view
         run.count_traffic()
-        counts = {"automatic": frame.traffic.automatic, "troubles": frame.traffic.troubles}
+        counts = {"automatic": frame.traffic.automatic, "troubles": frame.traffic.troubles, "ablation": run.ablation}
         return view.model_copy(update={"edges": EdgeView.all_of(frame), "counted": frame.counted} | counts)
 
     def lines(self) -> Lines:
@@ -87,6 +89,9 @@ class RunView(BaseModel, frozen=True):
             yield ""
             yield from map(decision_line, self.rounds)
         yield from edge_lines("The retained graph", self.edges, self.counted)
+        if self.ablation:
+            yield from grid_lines(self.ablation.grid)
+            yield from map(plain, self.ablation.pruning)
         rows = [[stage["name"], f"{stage['episodes']:,}", figure(stage["score"])] for stage in self.stages]
         yield from grid_lines(Grid("", ["Stage", "new episodes", "score"], rows))
         yield plain("\nFor more: --round N, --stage NAME, --task ID, --episode N.")

@@ -3,20 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pgraph.compare.standings import REACT
 from pgraph.core.episode import Episode
-from pgraph.display.inspection.traffic import Move, Traffic, advised_moves, planned_moves, strict_moves
+from pgraph.display.ablation import Ablation
+from pgraph.display.inspection.traffic import Move, Traffic, moves_of
 from pgraph.evolution.history import Round, retained_after
 from pgraph.graph.changes import changes
 from pgraph.graph.schema import Graph
-from pgraph.store.snapshot import Entry, Selection, Snapshot, Stage
+from pgraph.store.database import DATABASE
+from pgraph.store.snapshot import Entry, Selection, Snapshot, Stage, snapshot
 
 SCORING = ("test", "validation")
 """The phases in which methods are compared."""
-_MOVES = {"strict": strict_moves, "planned": planned_moves}
+ABLATION = "ablation"
+"""The folder, inside a run's, of its ablation."""
 _EVERY_EPISODE = Selection()
 
 
@@ -43,6 +47,7 @@ class Played:
 class Run:
     def __init__(self, folder: Path, stored: Snapshot) -> None:
         self.folder, self.name, self._stored = folder, folder.resolve().name, stored
+        self.records = stored.records
         self.rounds = [Round.model_validate(each) for each in stored.records.rounds()]
         self.graphs, self.model = stored.graphs(), stored.solver()
         self.usage, self.unsettled, self.test_looks = stored.usage(), stored.unsettled(), stored.records.test_looks
@@ -66,10 +71,21 @@ class Run:
 
     @property
     def retained(self) -> Graph | None:
-        if saved := (self._stored.records.get("result") or {}).get("retained"):
+        if saved := (self.records.get("result") or {}).get("retained"):
             return self.graphs[saved]
         digests = [digest for digest, _ in retained_after(self.rounds)]
         return self.graphs[digests[-1]] if digests else self.start
+
+    @cached_property
+    def ablation(self) -> Ablation | None:
+        """The latest, if it is of the retained graph."""
+        saved = self.records.get("result")
+        if (self.folder / ABLATION / DATABASE).is_file():
+            with snapshot(self.folder / ABLATION) as stored:
+                saved = stored.records.get("result")
+        if saved and saved.get("command") == "ablate" and self.retained and saved["graph"] == self.retained.digest:
+            return Ablation.model_validate(saved)
+        return None
 
     def graph_name(self, digest: str) -> str:
         """By the round that proposed it. The starting graph is graph 0."""
@@ -91,7 +107,7 @@ class Run:
             graph = None if entry.phase == "explore" else self.graphs.get(entry.graph)
             moves = [Move()] * len(episode.steps)
             if graph:
-                moves = list(_MOVES.get(entry.mode, advised_moves)(graph, episode))
+                moves = moves_of(graph, episode, entry.mode)
                 self.traffic[graph.digest].add(episode, moves)
             yield Played(self.name, named, episode, self._agent(entry), graph.digest if graph else None, moves)
 

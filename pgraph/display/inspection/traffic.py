@@ -65,6 +65,11 @@ def planned_moves(graph: Graph, episode: Episode) -> Iterator[Move]:
     return advised_moves(graph, replace(episode, steps=[replace(step, node=None) for step in episode.steps]))
 
 
+def moves_of(graph: Graph, episode: Episode, mode: str) -> list[Move]:
+    """One for each step."""
+    return list({"strict": strict_moves, "planned": planned_moves}.get(mode, advised_moves)(graph, episode))
+
+
 def _edges(routes: Iterable[Route]) -> frozenset[Edge]:
     return frozenset(edge for route in routes for edge in route.edges)
 

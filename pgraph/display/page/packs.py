@@ -8,6 +8,7 @@ from typing import Any
 
 from pgraph.core.episode import Step
 from pgraph.core.text import clip, compact_json
+from pgraph.display.ablation import change
 from pgraph.display.drawing import can_draw
 from pgraph.display.inspection.frames import Frame
 from pgraph.display.inspection.run import Played, Run
@@ -15,6 +16,7 @@ from pgraph.display.inspection.steps import laid_out, readable, step_lines
 from pgraph.display.inspection.traffic import Move, ignored_in, taken_in
 from pgraph.display.marks import Marked
 from pgraph.graph.schema import Edge
+from pgraph.results.ablate import EdgeWorth
 
 _EPISODES_IN_A_PACK = 100
 _LONGEST_TEXT, _LONGEST_SEARCHED = 20_000, 300
@@ -49,8 +51,8 @@ class Packs:
                 for each in overlay.nodes
             ]
             edges = [
-                _part(each) | use._asdict() | {"key": self._edges.get((run.name, source, each.part))}
-                for each, use, source in zip(overlay.edges, frame.uses, frame.sources, strict=True)
+                _part(each) | use._asdict() | {"key": self._edges.get((run.name, source, each.part)), **_worth(worth)}
+                for each, use, source, worth in zip(overlay.edges, frame.uses, frame.sources, frame.worths, strict=True)
             ]
             svg = frame.picture("svg").decode() if can_draw(overlay) else None
             about = {"start": overlay.start, "counted": frame.counted}
@@ -93,6 +95,14 @@ class Packs:
 
 def _part(marked: Marked[Any]) -> dict[str, Any]:
     return {**marked.part.model_dump(), "change": marked.change, "was": marked.was and marked.was.model_dump()}
+
+
+def _worth(worth: EdgeWorth | None) -> dict[str, str]:
+    if not worth:
+        return {}
+    diff, interval = change(worth)
+    without = f"score {diff} (95% interval {interval}), tokens {worth.tokens:+z,.0f}"
+    return {"verdict": worth.verdict, "without": without}
 
 
 def _detail(played: Played) -> dict[str, Any]:

@@ -5,6 +5,7 @@ const MARGIN = 20;
 
 const edgeName = (edge) => `${edge.source} → ${edge.target}`;
 const marked = (part) => part.change !== "kept" && span(`badge ${part.change}`, part.change);
+const judged = (edge) => edge.verdict && span(`badge ${edge.verdict.replace(" ", "-")}`, edge.verdict);
 
 const EXPRESSIONS = ["when", "action", "postcondition", "set"];
 const assignments = (set) => Object.entries(set).map(([name, text]) => `${name} = ${text}`).join("\n");
@@ -154,7 +155,8 @@ class Viewer {
   describeEdge(edge) {
     const [taken, ignored] = ["took", "ignored"].map((how) => this.episodes(edge, how));
     const use = [`Episodes: offered ${count(edge.offered)}, taken `, taken, ", ignored ", ignored, `, score ${figure(edge.score)}`];
-    return [make("h3", {}, code(edgeName(edge)), " ", marked(edge)), ...edgeTexts(edge), make("p", {}, use)];
+    const heading = make("h3", {}, code(edgeName(edge)), " ", marked(edge), judged(edge));
+    return [heading, ...edgeTexts(edge), labelled("without it", edge.without), make("p", {}, use)];
   }
 
   /** How many episodes took or ignored an edge, as a link to them. */
@@ -181,7 +183,7 @@ class Viewer {
     return make(
       "tr",
       {},
-      cell("name", make("button", { title: "Find it in the graph", onclick }, code(edgeName(edge))), " ", marked(edge)),
+      cell("name", make("button", { title: "Find it in the graph", onclick }, code(edgeName(edge))), " ", marked(edge), judged(edge)),
       cell("prose", edgeTexts(edge)),
       number("offered", count(edge.offered)),
       number("taken", this.episodes(edge, "took")),

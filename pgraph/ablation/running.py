@@ -1,0 +1,110 @@
+"""An ablation from start to end. It is a run with a folder of its own, and only reads the run that it is about."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pgraph.ablation.forecast import forecast
+from pgraph.ablation.options import AblateOptions, Wishes
+from pgraph.ablation.pruning import prune, require_new_file
+from pgraph.ablation.subject import Subject, subject_of
+from pgraph.ablation.trials import Trials
+from pgraph.ablation.worth import Worths
+from pgraph.core.model import Model, Role
+from pgraph.core.progress import Progress
+from pgraph.display.ablation import Ablation, forecast_line
+from pgraph.display.watching import watching
+from pgraph.documents.backups import write_with_backup
+from pgraph.envs.loading import bundled_graph
+from pgraph.errors import InputError, suggestion
+from pgraph.experiment.assembly import roles
+from pgraph.experiment.continuing import is_run_folder
+from pgraph.experiment.opening import open_experiment, saved_if_cut_short
+from pgraph.experiment.preparing import validated
+from pgraph.graph.files import file_text, usable_graph
+from pgraph.graph.schema import Graph
+from pgraph.results.ablate import Pruned
+from pgraph.runtime.roles import build_models
+from pgraph.store.snapshot import snapshot
+
+
+async def ablation_of(source: str | Path | Graph, options: Mapping[str, Any]) -> Ablation:
+    if unknown := sorted(options.keys() - AblateOptions.__optional_keys__):
+        raise InputError(
+            f"{unknown[0]!r} is no setting of ablate.{suggestion(unknown[0], AblateOptions.__optional_keys__)}"
+        )
+    given = {name: value for name, value in options.items() if value is not None}
+    wishes = validated(Wishes, {name: given.pop(name) for name in Wishes.model_fields if name in given})
+    env, shown = given.pop("env", None), given.pop("progress", True)
+    subject = subject_of(source, str(env) if isinstance(env, Path) else env, given)
+    settings = subject.experiment.settings
+    _require_own_folder(settings.out or Path())
+    if wishes.prune:
+        require_new_file(wishes.prune, source)
+        _require_as_written(source, subject)
+    with watching(shown) as progress:
+        models = build_models(settings, [*roles(settings), *subject.experiment.env.roles], progress)
+        planned = Ablation(
+            status="estimated",
+            env=subject.experiment.env.name,
+            model=models["solver"].name,
+            out=settings.out or Path(),
+            graph=subject.graph.digest,
+            n=len(subject.tasks),
+            margin=wishes.margin,
+            estimate=forecast(subject, models),
+            run_validation=subject.run_validation,
+            unmeasured=len(subject.graph.edges),
+        )
+        if wishes.estimate_only:
+            return planned
+        title = f"{planned.env}: {planned.unmeasured} edges on {planned.n} validation tasks"
+        progress.note(title, [forecast_line(planned.estimate), f"run folder: {planned.out}"])
+        return await _carry_out(subject, wishes, planned, models, progress)
+
+
+async def _carry_out(
+    subject: Subject, wishes: Wishes, planned: Ablation, models: dict[Role, Model], progress: Progress
+) -> Ablation:
+    with open_experiment("ablate", subject.experiment, models, progress) as (run, runner):
+        run.records.add_graph(subject.graph)
+        trials = Trials(subject, replace(runner, guards=runner.guards.protecting(subject.run)))
+        worths = Worths(subject, trials, wishes.margin)
+
+        def save(status: str, message: str = "", pruned: Pruned | None = None) -> Ablation:
+            ending = {"status": status, "message": message, "pruned": pruned, "usage": dict(run.budget.spent)}
+            edges = worths.so_far()
+            found = {"validation": trials.score, "chance": trials.chance, "edges": edges}
+            result = planned.model_copy(update={**ending, **found, "unmeasured": planned.unmeasured - len(edges)})
+            run.records.set("result", {**result.model_dump(mode="json"), "retained": result.graph})
+            return result
+
+        with saved_if_cut_short(save, planned.out, progress):
+            await worths.measure()
+            if not wishes.prune:
+                return save("finished")
+            graph, pruned = await prune(subject, trials, worths.so_far(), wishes, wishes.prune)
+            warnings = write_with_backup(pruned.file, file_text(graph, pruned.file))
+        return save("finished", " ".join(warnings), pruned)
+
+
+def _require_own_folder(out: Path) -> None:
+    """To open another command's run for writing would already change it."""
+    if is_run_folder(out):
+        with snapshot(out) as stored:
+            command = (stored.records.get("identity") or {}).get("command", "ablate")
+        if command != "ablate":
+            raise InputError(f"{out} holds a run of `pgraph {command}`. Give the ablation an --out of its own.")
+
+
+def _require_as_written(source: str | Path | Graph, subject: Subject) -> None:
+    if subject.run:
+        return
+    if not isinstance(source, Graph) and not Path(source).exists():
+        source = bundled_graph(subject.experiment.env.name, str(source)) or source
+    if usable_graph(source).digest != subject.graph.digest:
+        raise InputError(
+            "These settings only advise, so the graph runs without its automatic steps and preconditions, "
+            "and a pruned graph would lose them. Leave out --prune, or let the graph run whole."
+        )
