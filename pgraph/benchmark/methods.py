@@ -17,7 +17,8 @@ from pgraph.benchmark.baselines.knowagent import KnowAgent
 from pgraph.benchmark.baselines.memorybank import MemoryBank
 from pgraph.benchmark.baselines.method import Experience, Method
 from pgraph.benchmark.baselines.rap import Rap
-from pgraph.compare.standings import REACT, Kind
+from pgraph.compare.outcomes import Kind
+from pgraph.compare.standings import REACT
 from pgraph.core.episode import Agent, Situation
 from pgraph.core.model import Model
 from pgraph.core.plugins import blamed

@@ -19,6 +19,7 @@ class BenchOptions(EvolveOptions, total=False):
     envs: Mapping[str, Mapping[str, Any] | None] | Sequence[str] | None
     only: Sequence[str] | None
     variants: Mapping[str, VariantOptions] | None
+    seeds: Sequence[int] | str | None
     repeats: int | None
     advice_tokens: int | None
     training_tokens: int | None

@@ -1,62 +1,31 @@
-"""From what the user asked for to the runs that answer it: one for each environment, model and variant."""
+"""From what the user asked for to the runs that answer it: one for each environment, seed, model and variant."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator, Field, PositiveInt
-
+from pgraph.benchmark import folders
 from pgraph.benchmark.methods import PGRAPH, BenchMethod, methods_named
+from pgraph.benchmark.settings import BenchSettings, by_name, listed
 from pgraph.compare.standings import REACT
 from pgraph.core.environment import Environment
 from pgraph.core.plugins import blamed
 from pgraph.core.secrets import redact_command
-from pgraph.core.text import digest
+from pgraph.core.task import Task
 from pgraph.documents.schema import field_name, merged
 from pgraph.errors import InputError, suggestion
 from pgraph.experiment import preparing as experiments
 from pgraph.experiment.preparing import Experiment
 from pgraph.runtime.opening import new_folder
-from pgraph.runtime.settings import PARTS, ModelSetting, Settings
+from pgraph.runtime.settings import PARTS
 
 _OF_THE_WHOLE = {"envs", "only", "out", "max_calls", "budget_usd"}
 _OF_A_VARIANT = {"graph", "rounds", "batch", "once", "protocol", "mode", "refiner", "refiner_model", "guide_model"}
 _OF_A_VARIANT |= {"review", "refiner_tokens", "detours", "max_edits", "max_nodes", "max_edges"}
 _OF_A_VARIANT |= {"gate", "adviser", "advice_only", "revisions", "max_refiner_calls", "cycles", "training_tokens"}
-
-
-def _listed(value: Any) -> Any:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-
-
-def _by_name(value: Any) -> Any:
-    """A list of names, or names with settings of their own."""
-    value = _listed(value)
-    if isinstance(value, list) and all(isinstance(name, str) for name in value):
-        value = dict.fromkeys(value)
-    return {name: entry or {} for name, entry in value.items()} if isinstance(value, dict) else value
-
-
-_LISTED = BeforeValidator(_listed)
-_Entries = Annotated[dict[str, dict[str, Any]], BeforeValidator(_by_name)]
-
-
-class BenchSettings(Settings):
-    """docs/bench.md describes each."""
-
-    methods: Annotated[list[Any], _LISTED] = Field([REACT, PGRAPH], exclude=True)
-    models: Annotated[list[ModelSetting], _LISTED] = Field([], exclude=True)
-    envs: _Entries = Field({}, exclude=True)
-    only: Annotated[list[str], _LISTED] = []  # noqa: RUF012
-    variants: _Entries = Field({}, exclude=True)
-    repeats: int = Field(1, ge=1, le=100)
-    advice_tokens: int = Field(2000, ge=100)
-    training_tokens: PositiveInt | None = None
-    learning_calls: PositiveInt | None = None
-    horizon: PositiveInt | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +37,11 @@ class RunPlan:
     methods: list[BenchMethod]
     model: str
     variant: str = ""
+    is_one_of_seeds: bool = False
+
+    @property
+    def seed(self) -> int:
+        return self.settings.seed
 
     @property
     def table(self) -> tuple[str, str]:
@@ -85,6 +59,9 @@ class RunPlan:
     def evolves(self) -> bool:
         return bool(self.experiment.settings.rounds) and any(each.use_graph for each in self.methods)
 
+    def trains(self, method: BenchMethod) -> bool:
+        return self.evolves if method.use_graph else method.learns
+
     @property
     def learners(self) -> list[str]:
         return [each.name for each in self.methods if each.learns]
@@ -92,6 +69,12 @@ class RunPlan:
     @property
     def split(self) -> str:
         return "test" if self.settings.test else "validation"
+
+    @property
+    def tasks(self) -> Sequence[Task]:
+        """Those that the methods are compared on."""
+        splits = self.experiment.splits
+        return splits.test if self.settings.test else splits.validation
 
     @property
     def training_tasks(self) -> int:
@@ -113,7 +96,7 @@ def plan_study(source: str | Path | Environment, options: Mapping[str, Any]) -> 
     from_file: dict[str, Any] = {}
     if experiments.is_experiment_file(named):
         named, from_file = _read(Path(named))
-    whole = experiments.validated(BenchSettings, merged(from_file, options))
+    whole = experiments.validated(BenchSettings, _overridden(from_file, options))
     if (named is None) == (not whole.envs):
         raise InputError(f"{source}: give one environment as `env`, or several as `envs`.")
     runs: list[RunPlan] = []
@@ -122,31 +105,39 @@ def plan_study(source: str | Path | Environment, options: Mapping[str, Any]) -> 
         own = {field_name(key): value for key, value in entry.items()}
         if shared := sorted(_OF_THE_WHOLE & own.keys()):
             raise InputError(f"envs.{env}: `{shared[0]}` holds for the whole comparison. Set it at the top.")
-        fields = merged(from_file, own)
+        fields = _overridden(from_file, own)
         if options.get("models") or not isinstance(options.get("model"), Mapping | None):
             # The caller's models replace the file's, which would otherwise still run, or judge.
             fields = {key: value for key, value in fields.items() if key not in ("model", "models")}
-        fields = merged(fields, options)
-        runs += _runs(env, fields, f" for {env}" if whole.envs else "")
-    if repeated := [plan.label for plan in runs if sum(plan.label == other.label for other in runs) > 1]:
+        fields = _overridden(fields, options)
+        runs += _runs_of_seeds(env, fields, f" for {env}" if whole.envs else "")
+    counts = Counter((plan.label, plan.seed) for plan in runs)
+    if repeated := [label for (label, _), count in counts.items() if count > 1]:
         raise InputError(f"{repeated[0]} is given twice. Give each environment its own name.")
     stem = Path(source).stem if experiments.is_experiment_file(source) else runs[0].table[0]
     out = whole.out or new_folder(f"bench-{stem}")
-    is_study = len(runs) > 1 or bool(whole.envs or whole.models or whole.variants)
-    return Plan(whole, out, [_placed(plan, out / _slug(plan.label) if is_study else out, runs) for plan in runs])
+    has_parts = len(runs) > 1 or bool(whole.envs or whole.models or whole.variants or whole.seeds)
+    return Plan(whole, out, [_placed(plan, out, has_parts, runs) for plan in runs])
+
+
+def _overridden(fields: Mapping[str, Any], by: Mapping[str, Any]) -> dict[str, Any]:
+    """`seed` and `seeds` are two forms of one setting, so that either replaces both."""
+    if by.get("seed") is not None or by.get("seeds") is not None:
+        fields = {key: value for key, value in fields.items() if key not in ("seed", "seeds")}
+    return merged(fields, by)
 
 
 def _read(path: Path) -> tuple[str | None, dict[str, Any]]:
     def anchored(fields: Mapping[str, Any]) -> dict[str, Any]:
         found = experiments.paths_beside(path, {field_name(key): value for key, value in fields.items()})
-        if isinstance(methods := _listed(found.get("methods")), list):
+        if isinstance(methods := listed(found.get("methods")), list):
             found["methods"] = [experiments.script_beside(path, str(name)) for name in methods]
         if isinstance(variants := found.get("variants"), dict):
             found["variants"] = {k: anchored(v) if isinstance(v, dict) else v for k, v in variants.items()}
         return found
 
     env, fields = experiments.read_experiment(path, BenchSettings)
-    envs = _by_name(fields.get("envs") or {})
+    envs = by_name(fields.get("envs") or {})
     return env, anchored(fields) | {"envs": {experiments.script_beside(path, k): anchored(v) for k, v in envs.items()}}
 
 
@@ -155,6 +146,16 @@ def _chosen(settings: BenchSettings) -> list[tuple[str, dict[str, Any]]]:
         if name not in settings.envs:
             raise InputError(f"--only: the experiment has no {name!r}.{suggestion(name, settings.envs)}")
     return [(name, entry) for name, entry in settings.envs.items() if name in (settings.only or settings.envs)]
+
+
+def _runs_of_seeds(env: str | Environment, fields: dict[str, Any], place: str) -> Iterator[RunPlan]:
+    """Seed after seed, so that a budget that runs out leaves whole seeds."""
+    seeds = experiments.validated(BenchSettings, fields, place).seeds
+    if not seeds:
+        yield from _runs(env, fields, place)
+    for seed in seeds or ():
+        for plan in _runs(env, _overridden(fields, {"seed": seed}), place):
+            yield replace(plan, is_one_of_seeds=True)
 
 
 def _runs(env: str | Environment, fields: dict[str, Any], place: str) -> Iterator[RunPlan]:
@@ -191,7 +192,7 @@ def _run_plan(
     loaded: Experiment, settings: BenchSettings, chosen: list[BenchMethod], model: str, variant: str = ""
 ) -> RunPlan:
     plan = RunPlan(loaded.varied(settings), settings, chosen, model, variant)
-    if not getattr(loaded.splits, plan.split):
+    if not plan.tasks:
         raise InputError("With --no-test, methods are compared on the validation split, which is empty.")
     if settings.is_graph_alone and (advised := [each.name for each in chosen if each.mode not in (None, "strict")]):
         raise InputError(f"{advised[0]} needs a solver, and --model none has none. Give --methods {PGRAPH}.")
@@ -200,18 +201,17 @@ def _run_plan(
     return plan
 
 
-def _placed(plan: RunPlan, folder: Path, runs: Sequence[RunPlan]) -> RunPlan:
+def _placed(plan: RunPlan, out: Path, has_parts: bool, runs: Sequence[RunPlan]) -> RunPlan:
     """In its folder, and on the test tasks that no starting graph for its environment has seen."""
-    settings, reuse = plan.settings, plan.settings.reuse
-    changes: dict[str, object] = {"out": folder}
-    if reuse and (reuse / folder.name).is_dir():
-        changes["reuse"] = reuse / folder.name
+    settings, label, seed = plan.settings, plan.label, plan.seed if plan.is_one_of_seeds else None
+    changes: dict[str, object] = {"out": folders.folder_in(out, label, seed) if has_parts else out}
+    changes |= folders.own_recordings(settings, label, seed)
     if len(runs) > 1:  # what a user's part remembers of one run must not reach the next
         with blamed("Copying your refiner or gate for each run"):
             changes |= {name: deepcopy(getattr(settings, name)) for name in PARTS}
     graphs = [each.experiment.graph for each in runs if each.table[0] == plan.table[0]]
-    return replace(plan, experiment=plan.experiment.held_out_from(graphs).varied(settings.model_copy(update=changes)))
-
-
-def _slug(label: str) -> str:
-    return f"{re.sub(r'[^A-Za-z0-9]+', '-', label)[:100].strip('-')}-{digest(label)[:4]}"
+    experiment = plan.experiment.held_out_from(graphs).varied(settings.model_copy(update=changes))
+    reuse = folders.reused(experiment.settings.reuse, label, seed)
+    return replace(
+        plan, experiment=replace(experiment, settings=experiment.settings.model_copy(update={"reuse": reuse}))
+    )

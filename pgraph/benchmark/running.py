@@ -1,6 +1,7 @@
 """One run folder's work: train, let every method learn, and only then look at the test split."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
@@ -8,7 +9,10 @@ from pgraph.agents.advice import Adviser
 from pgraph.benchmark.baselines.method import Experience, Method
 from pgraph.benchmark.methods import BenchMethod, Trained
 from pgraph.benchmark.plan import RunPlan
-from pgraph.compare.standings import REACT, Standing
+from pgraph.benchmark.scoring import Scoring
+from pgraph.benchmark.sheets import Sheet
+from pgraph.compare.outcomes import Outcomes
+from pgraph.compare.standings import REACT
 from pgraph.core.episode import Agent, Episode, Situation, Step
 from pgraph.core.model import Reply, Request, Usage
 from pgraph.core.purpose import Purpose
@@ -17,7 +21,6 @@ from pgraph.errors import InputError
 from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, fit_trajectories
 from pgraph.experiment.listening import Listener
 from pgraph.experiment.training import Training
-from pgraph.results.bench import Table
 from pgraph.runtime.budget import BudgetSpent
 from pgraph.runtime.opening import OpenRun
 from pgraph.runtime.runner import Runner
@@ -35,10 +38,11 @@ class DoNothing:
 
 
 class BenchRun:
-    """Fills in the table as it goes, so that a run that stops still shows what it finished."""
+    """Fills in its seed's page of the sheet as it goes, so that a run that stops still shows what it finished."""
 
-    def __init__(self, plan: RunPlan, run: OpenRun, runner: Runner, table: Table, listener: Listener | None) -> None:
-        self._plan, self._run, self._runner, self._table = plan, run, runner, table
+    def __init__(self, plan: RunPlan, run: OpenRun, runner: Runner, sheet: Sheet, listener: Listener | None) -> None:
+        self._plan, self._run, self._runner, self._sheet = plan, run, runner, sheet
+        self._table, self._outcomes = sheet.pages[plan.seed].table, sheet.pages[plan.seed].outcomes
         self._experiment = plan.experiment
         self._training = Training(plan.experiment, run, runner, listener)
         self._notes: dict[str, list[str]] = {each.name: [] for each in plan.methods}
@@ -50,28 +54,18 @@ class BenchRun:
 
     async def finish(self) -> BudgetSpent | None:
         """Returns what cut the rounds short, if the budget did."""
-        plan, table = self._plan, self._table
-        tasks = getattr(self._experiment.splits, plan.split)
+        plan = self._plan
         if not self._run.budget.spent:
-            self._run.budget.require(Usage(calls=len(tasks) * plan.settings.repeats), "the test of one method")
+            self._run.budget.require(Usage(calls=len(plan.tasks) * plan.settings.repeats), "the test of one method")
         stop = await self._evolve() if plan.evolves else None
         episodes = await self._trajectories() if plan.learners else []
         agents = {each.name: await self._agent(each, episodes) for each in plan.methods}
         self._look([agent.key for agent in agents.values()])
-        if table.floor is None:
-            idle = await self._runner.batch(
-                DoNothing(), tasks, Purpose(plan.split, method="doing nothing"), outlined=True
-            )
-            table.floor = fmean(episode.score for episode in idle)
+        if self._table.floor is None:
+            self._table.floor = await self._floor()
         for method in plan.methods:
-            scored: list[Episode] = []
-            agent, purpose = agents[method.name], Purpose(plan.split, method=method.name)
-            if method.use_graph:
-                purpose = self._training.assembly.using(self._training.graph, purpose, method.mode)
-            for repeat in range(plan.settings.repeats):
-                scored += await self._runner.batch(agent, tasks, purpose, repeat, outlined=True)
-            table.methods[method.name] = standing = self._standing(method, scored)
-            self._runner.progress.note(f"{method.name}: {standing.score:.2f}")
+            self._outcomes[method.name] = outcomes = await self._test(method, agents[method.name])
+            self._runner.progress.note(f"{method.name}: {fmean(each.score for each in outcomes.episodes):.2f}")
         return stop
 
     async def _evolve(self) -> BudgetSpent | None:
@@ -155,11 +149,28 @@ class BenchRun:
             records.set("tested", tested + new)
         self._table.test_looks = max(self._table.test_looks, records.test_looks)
 
-    def _standing(self, method: BenchMethod, episodes: list[Episode]) -> Standing:
-        notes = self._notes[method.name]
-        if method.name in self._unbriefed and not any(step.advice for each in episodes for step in each.steps):
+    async def _floor(self) -> float:
+        for page in self._sheet.on_same_tasks(self._plan.seed).values():
+            if page.table.floor is not None:
+                return page.table.floor
+        purpose = Purpose(self._plan.split, method="doing nothing")
+        idle = await self._runner.batch(DoNothing(), self._plan.tasks, purpose, outlined=True)
+        return fmean(episode.score for episode in idle)
+
+    async def _test(self, method: BenchMethod, agent: Agent) -> Outcomes:
+        plan, name = self._plan, method.name
+        purpose = Purpose(plan.split, method=name)
+        if method.use_graph:
+            purpose = self._training.assembly.using(self._training.graph, purpose, method.mode)
+        scoring = Scoring(self._runner, plan.tasks, plan.settings.repeats, plan.is_one_of_seeds)
+        pages = self._sheet.on_same_tasks(plan.seed)
+        earlier = {seed: page.outcomes[name] for seed, page in pages.items() if name in page.outcomes}
+        if earlier and not plan.trains(method) and (copied := await scoring.copy(agent, purpose, earlier)):
+            return copied
+        outcomes, notes = await scoring.run(method.kind, agent, purpose), self._notes[name]
+        if name in self._unbriefed and not any(step.advice for each in outcomes.episodes for step in each.steps):
             notes.append("it gave no advice, so this is ReAct")
-        return Standing.measure(episodes, method.kind, self._costs[method.name], notes)
+        return replace(outcomes, training=self._costs[name], notes=notes)
 
 
 def _learning(name: str) -> str:

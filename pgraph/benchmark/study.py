@@ -5,7 +5,7 @@ from typing import Any
 from pgraph.benchmark.estimating import estimate
 from pgraph.benchmark.plan import Plan, RunPlan
 from pgraph.benchmark.running import BenchRun
-from pgraph.compare.standings import with_contrasts
+from pgraph.benchmark.sheets import Sheet
 from pgraph.core.model import Model, Role, Usage
 from pgraph.core.progress import Progress
 from pgraph.display.bench_files import write_files
@@ -13,7 +13,8 @@ from pgraph.display.results import BenchResult
 from pgraph.experiment.assembly import roles
 from pgraph.experiment.listening import Listener
 from pgraph.experiment.opening import open_experiment, saved_if_cut_short
-from pgraph.results.bench import Estimate, Table
+from pgraph.models.text.external import AwaitingReply
+from pgraph.results.bench import Estimate
 from pgraph.runtime.budget import BudgetSpent
 from pgraph.runtime.resuming import claim
 from pgraph.runtime.roles import build_models
@@ -28,21 +29,22 @@ class Study:
         self._plan, self._progress, self._listener = planned, progress, listener
         self._models = [build_models(plan.experiment.settings, _roles(plan), progress) for plan in planned.runs]
         self._folders = [plan.folder for plan in planned.runs]
-        self._tables: dict[tuple[str, str], Table] = {}
+        tables = dict.fromkeys(plan.table for plan in planned.runs)
+        self._sheets = {key: Sheet([plan for plan in planned.runs if plan.table == key]) for key in tables}
+        self._has_begun = False
         usage = sum(map(estimate, planned.runs, self._models), Usage())
         priced = all(model.price is not None for models in self._models for model in models.values())
         self._estimate = Estimate(calls=usage.calls, tokens=usage.tokens, usd=usage.usd if priced else None)
 
     async def finish(self) -> BenchResult:
-        limits, stop = self._plan.settings, None
+        limits = self._plan.settings
         self._progress.note(str(self._estimate))
         if self._estimate.exceeds(limits.max_calls, limits.budget_usd):
             self._progress.note("That is over the budget. If it runs out, resume with a larger one.")
         if self._plan.runs[0].folder != self._plan.out:
             self._register()
         with saved_if_cut_short(self._save_if_begun, self._plan.out, self._progress):
-            for plan, models in zip(self._plan.runs, self._models, strict=True):
-                stop = await self._run(plan, models) or stop
+            stop = await self._run_all()
         return self._save("stopped" if stop else "finished", f"{stop} Training was cut short." if stop else "")
 
     def _register(self) -> None:
@@ -56,21 +58,29 @@ class Study:
             self._mark_running(records)
         self._folders = [out / name for name in names]
 
+    async def _run_all(self) -> BudgetSpent | None:
+        """A run that waits for a reply does not hold up the others, so that all requests can be answered at once."""
+        stop, waiting = None, []
+        for plan, models in zip(self._plan.runs, self._models, strict=True):
+            try:
+                stop = await self._run(plan, models) or stop
+            except AwaitingReply:
+                waiting.append(str(plan.folder))
+        if waiting:
+            raise AwaitingReply(str(self._plan.out), *waiting)
+        return stop
+
     async def _run(self, plan: RunPlan, models: dict[Role, Model]) -> BudgetSpent | None:
         experiment, progress = plan.experiment, self._progress
         headline, details = experiment.announcement()
+        if plan.is_one_of_seeds:
+            headline += f", seed {plan.seed}"
         progress.note(headline, [f"methods: {', '.join(each.name for each in plan.methods)}", *details])
         with open_experiment("bench", experiment, models, progress) as (run, runner):
             if elsewhere := spending(each for each in self._folders if each != plan.folder):
                 run.budget.spent["other runs"] = sum(elsewhere.values(), Usage())
-            tasks = len(getattr(experiment.splits, plan.split))
-            shown = plan.settings.model_dump(include={"repeats", "horizon"})
-            empty = Table(env=experiment.env.name, model=plan.model, split=plan.split, n=tasks, **shown)
-            table = self._tables.setdefault(plan.table, empty)
-            table.planned = [
-                each.name for other in self._plan.runs if other.table == plan.table for each in other.methods
-            ]
-            bench_run = BenchRun(plan, run, runner, table, self._listener)
+            self._has_begun = True
+            bench_run = BenchRun(plan, run, runner, self._sheets[plan.table], self._listener)
             if plan.folder == self._plan.out:
                 self._mark_running(run.records)
             return await bench_run.finish()
@@ -80,22 +90,22 @@ class Study:
         records.set("result", self.result("running").model_dump(mode="json"))
 
     def result(self, status: Any, message: str = "") -> BenchResult:
-        tables = [each.model_copy(update={"methods": with_contrasts(each.methods)}) for each in self._tables.values()]
-        scored = [key for key, table in self._tables.items() if table.methods]
+        tables = {key: table for key, sheet in self._sheets.items() if (table := sheet.table())}
+        pages = [page for sheet in self._sheets.values() for page in sheet.pages.values()]
         return BenchResult(
             status=status,
             message=message,
             out=self._plan.out,
-            tables=[table for table in tables if table.methods],
-            unscored=list(dict.fromkeys(", ".join(run.table) for run in self._plan.runs if run.table not in scored)),
-            test_looks=max((table.test_looks for table in tables), default=0),
+            tables=list(tables.values()),
+            unscored=[", ".join(key) for key in self._sheets if key not in tables],
+            test_looks=max(page.table.test_looks for page in pages),
             estimate=self._estimate,
             usage=spending(self._folders),
         )
 
     def _save_if_begun(self, status: str, message: str) -> BenchResult | None:
         """Until then, the folder may be another run's."""
-        return self._save(status, message) if self._tables else None
+        return self._save(status, message) if self._has_begun else None
 
     def _save(self, status: str, message: str) -> BenchResult:
         result = self.result(status, message)

@@ -2,24 +2,33 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist, fmean, pvariance
+from statistics import NormalDist, fmean
 
 _Z = NormalDist().inv_cdf(0.975)
 
 
-def mean_interval(scores: Sequence[float]) -> tuple[float, float]:
+def mean_interval(scores: Sequence[float], weights: Sequence[float] | None = None) -> tuple[float, float]:
     """A 95% interval for the mean of one score from 0 to 1 for each task. Average a task's repeats first.
 
     For scores that are all 0 or 1 this is Wilson's. Graded scores vary less, so they count as the number of
     0-or-1 tasks that would be as precise. The interval always allows for a 0 or a 1 that the sample has missed.
+    Tasks of unequal weight count as fewer, by Kish's effective sample size.
     """
-    mean, count = fmean(scores), len(scores)
+    weights = weights or [1] * len(scores)
+    mean, count = fmean(scores, weights), sum(weights) ** 2 / sum(each**2 for each in weights)
+    variance = fmean([(score - mean) ** 2 for score in scores], weights)
     widest = mean * (1 - mean)
-    pull = _Z**2 / count * (pvariance(scores) / widest if widest else 1)
+    pull = _Z**2 / count * (variance / widest if widest else 1)
     centre, margin = (mean + pull / 2) / (1 + pull), math.sqrt(pull * widest + pull**2 / 4) / (1 + pull)
     unseen = _Z**2 / (count + _Z**2)
     low, high = min(centre - margin, mean * (1 - unseen)), max(centre + margin, mean + (1 - mean) * unseen)
     return max(0.0, low), min(1.0, high)
+
+
+def percentiles(values: Sequence[float], wanted: Sequence[int]) -> list[float]:
+    import numpy as np
+
+    return [float(each) for each in np.percentile(values, wanted)]
 
 
 def sign_test(wins: int, losses: int) -> float:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import stdev
 from typing import Any, Literal
 
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter
 
 from pgraph.display.charts import rendered, style
 from pgraph.documents.files import write_bytes
@@ -16,23 +18,32 @@ from pgraph.results.bench import BenchRecord, Table
 
 Styles = dict[str, dict[str, Any]]
 _MARKERS = "osD^vPX<>ph"
+_ALL_SCORES = (-0.03, 1.03)
 _COLUMNS = 3
+_WIDEST_LINEAR = 30
+"""Where one method uses more times the tokens of another than this, the axis is logarithmic."""
 _FORMATS: tuple[Literal["png", "pdf"], ...] = ("png", "pdf")
 
 
 def comparison_figures(result: BenchRecord) -> dict[str, Figure]:
     surviving = [table for table in result.tables if table.horizon]
-    kinds = (("score-tokens", result.tables, _scores), ("survival", surviving, _survival))
+    counted = [table for table in result.tables if all(each.all_tokens is not None for each in table.methods.values())]
+    kinds = (
+        ("score-tokens", result.tables, _scores),
+        ("score-all-tokens", counted, _against_all_tokens),
+        ("survival", surviving, _survival),
+    )
     with style():
         return {name: _panels(tables, draw) for name, tables, draw in kinds if tables}
 
 
 def write_figures(result: BenchRecord) -> list[Path]:
-    return [
-        write_bytes(result.out / f"{name}.{format}", [rendered(figure, format)])
-        for name, figure in comparison_figures(result).items()
-        for format in _FORMATS
-    ]
+    with rc_context({"pdf.fonttype": 42}):  # many publishers refuse the default, Type 3
+        return [
+            write_bytes(result.out / f"{name}.{format}", [rendered(figure, format)])
+            for name, figure in comparison_figures(result).items()
+            for format in _FORMATS
+        ]
 
 
 def _panels(tables: Sequence[Table], draw: Callable[[Axes, Table, Styles], None]) -> Figure:
@@ -48,7 +59,6 @@ def _panels(tables: Sequence[Table], draw: Callable[[Axes, Table, Styles], None]
     for at, table in enumerate(tables, 1):
         axes = figure.add_subplot(rows, columns, at)
         axes.set_title(table.title.replace(": ", "\n"), fontsize="medium")
-        axes.set_ylim(-0.03, 1.03)
         draw(axes, table, styles)
         lines |= {name: line for line in axes.lines if (name := line.get_gid())}
     figure.legend(list(lines.values()), list(lines), loc="outside right upper", frameon=False)
@@ -60,8 +70,32 @@ def _scores(axes: Axes, table: Table, styles: Styles) -> None:
         axes.vlines(each.tokens, *each.interval, alpha=0.45, color=styles[name]["color"])
         axes.plot(each.tokens, each.score, linestyle="", gid=name, **styles[name])
     axes.axhline(table.floor or 0, color="grey", linestyle=":", gid="doing nothing")
-    axes.set(xlabel="tokens for an episode", ylabel="score, with 95% interval", xlim=(0, None))
+    axes.set(xlabel="tokens for an episode", ylabel="score, with 95% interval", xlim=(0, None), ylim=_ALL_SCORES)
     axes.locator_params(axis="x", nbins=5)
+
+
+def _against_all_tokens(axes: Axes, table: Table, styles: Styles) -> None:
+    """Over seeds, a bar is one standard deviation either way, and each seed is a faint mark."""
+    is_over_seeds = len(table.seeds) > 1
+    for name, each in table.methods.items():
+        color, tokens = styles[name]["color"], each.all_tokens or 0
+        if is_over_seeds:
+            used = [seed.methods[name].all_tokens or 0 for seed in table.seeds]
+            axes.plot(used, list(each.by_seed.values()), linestyle="", markersize=4, alpha=0.35, **styles[name])
+            axes.errorbar(tokens, each.score, each.spread, stdev(used) or None, "none", color, 1, 2)
+        else:
+            axes.vlines(tokens, *each.interval, linewidth=1, color=color)
+        axes.plot(tokens, each.score, linestyle="", markersize=8, markeredgecolor="white", gid=name, **styles[name])
+    spent = [each.all_tokens or 0 for each in table.methods.values()]
+    if 0 < min(spent) < max(spent) / _WIDEST_LINEAR:
+        axes.set_xscale("log")
+    else:
+        axes.update_datalim([(0, 0)], updatey=False)
+        axes.autoscale_view()
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.grid(color="#e4e8ef", linewidth=0.6)
+    bars = "mean \N{PLUS-MINUS SIGN} s.d. over seeds" if is_over_seeds else "with 95% interval"
+    axes.set(xlabel=f"all tokens: training and {table.split}", ylabel=f"{table.split} score, {bars}", axisbelow=True)
 
 
 def _survival(axes: Axes, table: Table, styles: Styles) -> None:
@@ -71,4 +105,4 @@ def _survival(axes: Axes, table: Table, styles: Styles) -> None:
         alive = [sum(score >= share for score in scores) / len(scores) for share in shares]
         times = [share * (table.horizon or 1) for share in shares]
         axes.step(times, alive, where="pre", gid=name, markevery=[-1], alpha=0.8, **styles[name])
-    axes.set(xlabel="periods", ylabel="share of episodes that survived")
+    axes.set(xlabel="periods", ylabel="share of episodes that survived", ylim=_ALL_SCORES)

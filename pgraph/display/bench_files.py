@@ -1,20 +1,18 @@
-"""A comparison as Markdown, CSV and LaTeX. Names stay text in each."""
+"""A comparison as files, with its Markdown and CSV. Names stay text in each."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from pgraph.compare.standings import Contrast, Standing
+from pgraph.display.bench_latex import latex
 from pgraph.display.bench_tables import errors, grids
 from pgraph.display.grid import Grid
 from pgraph.documents.files import write_text
 from pgraph.results.bench import BenchRecord, Table
-
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"} | {c: f"\\{c}" for c in "&%$#_{}"}
 
 
 def write_files(result: BenchRecord) -> list[Path]:
@@ -22,7 +20,13 @@ def write_files(result: BenchRecord) -> list[Path]:
 
     if not result.tables:
         return []
-    texts = {"bench.md": markdown(result), "bench.csv": comma_separated(result), "bench.tex": latex(result)}
+    texts = {
+        "bench.md": markdown(result),
+        "bench.csv": comma_separated(each for table in result.tables for each in table.each_seed),
+        "bench.tex": latex(grids(result)),
+    }
+    if any(table.seeds for table in result.tables):
+        texts["bench-means.csv"] = comma_separated(result.tables)
     for name, text in texts.items():
         write_text(result.out / name, text)
     return [*(result.out / name for name in texts), *write_figures(result)]
@@ -44,24 +48,9 @@ def _markdown(grid: Grid) -> Iterator[str]:
         yield "\n".join(f"- {text(note)}" for note in grid.notes)
 
 
-def latex(result: BenchRecord) -> str:
-    return "% Needs \\usepackage{booktabs}.\n" + "\n".join(line for grid in grids(result) for line in _latex(grid))
-
-
-def _latex(grid: Grid) -> Iterator[str]:
-    def text(cell: str) -> str:
-        return " ".join(cell.split()).translate(str.maketrans(_LATEX))
-
-    header, *rows = (" & ".join(map(text, row)) + r" \\" for row in [grid.header, *grid.rows])
-    caption = text(" ".join([f"{grid.title}.", *grid.notes]))
-    yield from (r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}")
-    yield from (rf"\begin{{tabular}}{{l{'r' * (len(grid.header) - 1)}}}", r"\toprule", header, r"\midrule", *rows)
-    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}", "")
-
-
-def comma_separated(result: BenchRecord) -> str:
-    """One row for each environment, model and method, unrounded."""
-    rows = [_record(table, name, each) for table in result.tables for name, each in table.methods.items()]
+def comma_separated(tables: Iterable[Table]) -> str:
+    """One row for each table and method, unrounded."""
+    rows = [_record(table, name, each) for table in tables for name, each in table.methods.items()]
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, dict.fromkeys(key for row in rows for key in row), lineterminator="\n")
     writer.writeheader()
@@ -85,12 +74,23 @@ def _record(table: Table, name: str, each: Standing) -> dict[str, Any]:
         **{f"pass^{k}": value for k, value in each.pass_hat.items()},
         **_contrast("react", each.against_react),
         **_contrast("best", each.against_best),
+        **_of_seeds(table, each),
+        **each.model_dump(include={"all_tokens", "identical_repeats"}),
+        "seconds_median": each.latency and each.latency.median,
+        "seconds_p95": each.latency and each.latency.p95,
+        **{f"measure_{measure}": mean for measure, mean in each.measures.items()},
     }
+
+
+def _of_seeds(table: Table, each: Standing) -> dict[str, Any]:
+    if table.seeds:
+        return {"seeds": len(table.seeds), "spread": each.spread}
+    return {"seed": table.seed, "copied_from_seed": each.copied_from_seed}
 
 
 def _contrast(prefix: str, contrast: Contrast | None) -> dict[str, Any]:
     if contrast is None:
         return {}
-    values = contrast.model_dump(exclude={"interval", "tasks"}) | contrast.tasks.model_dump()
+    values = contrast.model_dump(exclude={"interval", "tasks", "seeds"}) | contrast.tasks.model_dump()
     values["low"], values["high"] = contrast.interval
     return {f"vs_{prefix}_{key}": value for key, value in values.items()}

@@ -29,6 +29,7 @@ from pgraph.models.text.naming import with_safe_models
 from pgraph.runtime.opening import require_safe_to_repeat
 from pgraph.runtime.settings import PARTS, Settings
 
+_FOR_COMPARISONS = {"methods", "models", "envs", "variants", "seeds"}
 BUNDLED_GRAPHS = ("expert", "learned")
 """As a graph's name: one that comes with the environment."""
 
@@ -147,7 +148,7 @@ def read_experiment(path: Path, schema: type[Settings]) -> tuple[str | None, dic
         raise InputError(f"{document.where()}: an experiment file holds settings, such as `env: order-desk`.")
     document.data = with_safe_models(document, path.parent)
     document.data = fields = {field_name(key): value for key, value in document.data.items()}
-    if comparing := sorted({"methods", "models", "envs", "variants"} & fields.keys() - schema.model_fields.keys()):
+    if comparing := sorted(_FOR_COMPARISONS & fields.keys() - schema.model_fields.keys()):
         raise InputError(f"{document.where(comparing[:1])}: `{comparing[0]}` is for comparisons. Use `pgraph bench`.")
     env = fields.pop("env", None)
     if not isinstance(env, str | None):

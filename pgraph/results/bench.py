@@ -31,13 +31,20 @@ class Estimate(BaseModel, frozen=True):
 
 
 class Table(BaseModel):
-    """One environment and one model."""
+    """One environment and one model, under one seed or over several."""
 
     env: str
     model: str
     split: str
     n: int
+    """The different tasks. One that several seeds were tested on counts once."""
     repeats: int
+    seed: int | None = None
+    """None in a table over seeds."""
+    seeds: list["Table"] = []
+    """In a table over seeds, the table of each."""
+    unfinished_seeds: list[int] = []
+    """They were asked for, and are left out until all their methods are scored."""
     methods: dict[str, Standing] = {}
     planned: list[str] = []
     """The methods that were asked for, scored or not."""
@@ -53,11 +60,18 @@ class Table(BaseModel):
     @property
     def title(self) -> str:
         title = f"{self.env}, {self.model}: {self.n} {self.split} tasks"
+        if len(self.seeds) > 1:
+            title += f", {len(self.seeds)} seeds"
         return f"{title}, {self.repeats} repeats" if self.repeats > 1 else title
 
     @property
+    def each_seed(self) -> list["Table"]:
+        return self.seeds or [self]
+
+    @property
     def unscored(self) -> list[str]:
-        return [name for name in self.planned if name not in self.methods]
+        methods = [name for name in self.planned if name not in self.methods]
+        return methods + [f"seed {seed}" for seed in self.unfinished_seeds]
 
     @property
     def ranked(self) -> dict[str, Standing]:

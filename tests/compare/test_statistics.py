@@ -9,17 +9,17 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from pgraph.compare import statistics
+from pgraph.compare.outcomes import Outcomes
 from pgraph.compare.paired import paired_interval, paired_p
 from pgraph.compare.standings import Standing, with_contrasts
 from pgraph.core.episode import Episode
-from pgraph.core.model import Usage
 
 SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "experiments" / "interval_coverage.py"))
 
 
 def standing(kind, *trials):
     episodes = [Episode(f"t{task}", "", score=score) for task, scores in enumerate(trials) for score in scores]
-    return Standing.measure(episodes, kind, Usage())
+    return Standing.measure(Outcomes(kind, episodes))
 
 
 def test_the_papers_sign_test():

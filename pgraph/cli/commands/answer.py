@@ -67,13 +67,14 @@ def settle(folder: str, happened: bool | None, result: str | None, as_json: bool
 def reply(folder: str, file: str | None, as_json: bool, **options: Any) -> None:
     """Answer a run's question, or the request that its `external` model waits with."""
     from pgraph.api import answering
+    from pgraph.benchmark.folders import whole_of
     from pgraph.models.text.external import how_to_go_on
 
     def show(stored: "StoredReply | Question") -> list[str]:
         if not isinstance(stored, answering.StoredReply):
             return _show("answered", folder)(stored)
         left = [f"{path} still waits for a reply." for path in stored.waiting]
-        return [f"Stored as {stored.file}.", *(left or [how_to_go_on(Path(folder))])]
+        return [f"Stored as {stored.file}.", *(left or [how_to_go_on(whole_of(Path(folder)))])]
 
     deliver(lambda: answering.reply(folder, file, **options), show, as_json)
 

@@ -12,13 +12,16 @@ from pgraph.models.text.rendering import as_text
 
 
 class AwaitingReply(Stopped):
+    """Takes the folder that `--out` names, and then its parts that wait, if it has parts."""
+
     def __str__(self) -> str:
         """Worded late, since requests that were asked at once are written after the first has raised this."""
-        run = Path(self.args[0])
+        out, *parts = map(Path, self.args)
         lines = ["The run waits for a reply. Read each request, write the reply in a file, and store it:"]
-        for path, exchange in waiting_in(run).items():
-            lines += [f"  {path}", f"    pgraph reply {shlex.quote(str(run))} FILE --id {exchange.id}"]
-        return "\n".join([*lines, how_to_go_on(run)])
+        for run in parts or [out]:
+            for path, exchange in waiting_in(run).items():
+                lines += [f"  {path}", f"    pgraph reply {shlex.quote(str(run))} FILE --id {exchange.id}"]
+        return "\n".join([*lines, how_to_go_on(out)])
 
 
 def how_to_go_on(run: Path) -> str:

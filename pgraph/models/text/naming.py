@@ -15,7 +15,7 @@ from pgraph.models.text.recorded import RecordedModel
 
 EXTERNAL = "external"
 _COMMAND = "command:"
-_RECORDED = "recorded:"
+RECORDED = "recorded:"
 _COMMAND_TIMEOUT = 1800.0
 """A coding agent takes far longer than one call of a model."""
 
@@ -25,7 +25,7 @@ def text_model(spec: ModelSpec, role: Role, run: Path | None, progress: Progress
     if spec.name.startswith(_COMMAND):
         timeout = spec.timeout if "timeout" in spec.model_fields_set else _COMMAND_TIMEOUT
         return CommandModel(spec.name, role, run, spec.price, timeout)
-    if spec.name.startswith(_RECORDED):
+    if spec.name.startswith(RECORDED):
         return RecordedModel(spec.name, role, run, spec.price, progress)
     if spec.name != EXTERNAL:
         return None
@@ -49,8 +49,8 @@ def with_safe_models(document: Document, folder: Path) -> Any:
                 f"{document.where(place)}: a file cannot start a program. If you trust {value!r}, take it out of the "
                 "file and give it on the command line, such as with --refiner-model."
             )
-        if value.startswith(_RECORDED):
-            return f"{_RECORDED}{folder / Path(value.removeprefix(_RECORDED)).expanduser()}"
+        if value.startswith(RECORDED):
+            return f"{RECORDED}{folder / Path(value.removeprefix(RECORDED)).expanduser()}"
         return value
 
     return checked(document.data, [])
