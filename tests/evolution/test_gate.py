@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgraph import Edits, Episode, Graph, Precondition, Step, Task
+from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
 from pgraph.evolution.gates.paired import PairedGate
 from pgraph.evolution.state import Candidate, Search
@@ -23,7 +24,8 @@ SCORE_PAIRS = st.lists(st.tuples(*[st.sampled_from([0, 0.1, 0.2, 0.3, 0.5, 1])] 
 class Trial:
     """Each task has a score under the retained graph and one under the candidate. `fresh` scores later draws."""
 
-    def __init__(self, validation, training=((0, 1),), fresh=None, graphs=(SMALL, LARGE), simulated=False):
+    def __init__(self, validation, training=((0, 1),), fresh=None, graphs=(SMALL, LARGE), simulated=False, paid=False):
+        self.usage = {"solver": Usage(1, 100)} if paid else {}
         self.graphs, self.fresh, self.ran = graphs, fresh, Counter()
         self.train = [Task(id=f"t{n}", input="x", data={"scores": each}) for n, each in enumerate(training)]
         held_out = [Task(id=f"v{n}", input="x", data={"scores": each}) for n, each in enumerate(validation)]
@@ -37,7 +39,7 @@ class Trial:
             noisy = repeat and self.fresh
             score = self.fresh(task, side) if noisy else task.data["scores"][side]
             step = Step(text=str(repeat) if noisy else "", advice=graph.digest)
-            episodes.append(Episode(task.id, task.input, steps=[step], score=score))
+            episodes.append(Episode(task.id, task.input, steps=[step], score=score, usage=self.usage))
         return episodes
 
     def judge(self, number=1):
@@ -55,10 +57,10 @@ def as_stored(task, side):
     return task.data["scores"][side]
 
 
-@given(SCORE_PAIRS, SCORE_PAIRS, st.booleans(), st.booleans())
-def test_a_lower_validation_score_is_never_accepted(validation, training, shrinks, flattered):
+@given(SCORE_PAIRS, SCORE_PAIRS, st.booleans(), st.booleans(), st.booleans())
+def test_a_lower_validation_score_is_never_accepted(validation, training, shrinks, flattered, paid):
     fresh = (lambda task, side: side) if flattered else None
-    trial = Trial(validation, training, fresh, (LARGE, SMALL) if shrinks else (SMALL, LARGE))
+    trial = Trial(validation, training, fresh, (LARGE, SMALL) if shrinks else (SMALL, LARGE), paid=paid)
     verdict = trial.judge()
     assert gain(validation) >= 0 or not verdict.accepted
     kept = trial.candidate if verdict.accepted else trial.search.retained
@@ -76,7 +78,7 @@ def test_the_starting_graph_runs_only_until_it_cannot_draw_level():
 
 @pytest.mark.parametrize(("late_losses", "accepted"), [(39, True), (41, False)])
 def test_early_wins_do_not_hide_later_losses(late_losses, accepted):
-    assert Trial([(0, 1)] * 40 + [(1, 0)] * late_losses).judge().accepted == accepted
+    assert Trial([(0, 1)] * 40 + [(1, 0)] * late_losses, paid=True).judge().accepted == accepted
 
 
 @pytest.mark.parametrize(("test", "score"), [(True, None), (False, 0.5)])
@@ -113,9 +115,10 @@ def test_noise_is_seldom_taken_for_learning():
     def coin(*_):
         return draw.randint(0, 1)
 
-    trials = [
-        Trial([(coin(), coin()) for _ in range(20)], [(coin(), coin()) for _ in range(20)], coin) for _ in range(200)
-    ]
+    def pairs():
+        return [(coin(), coin()) for _ in range(20)]
+
+    trials = [Trial(pairs(), pairs(), coin, paid=True) for _ in range(200)]
     assert sum(trial.judge().accepted for trial in trials) <= 40  # the paper's rule keeps 56%
 
 
@@ -150,6 +153,12 @@ def test_confirmation_ends_only_for_a_solver_that_repeats_itself(options, confir
         assert trial.judge(number).accepted
         counts.append(trial.ran["confirm"])
     assert counts == confirmations
+
+
+@pytest.mark.parametrize(("wins", "losses", "confirms"), [(3, 0, True), (4, 0, False), (6, 1, True), (8, 1, False)])
+def test_no_tokens_are_spent_on_confirming_a_clear_lead(wins, losses, confirms):
+    trial = Trial([(0, 1)] * wins + [(1, 0)] * losses, fresh=as_stored, paid=True)
+    assert trial.judge().accepted and bool(trial.ran["confirm"]) == confirms
 
 
 SPOILED = {**HELPFUL, "add_edges": [*HELPFUL["add_edges"][:4], *edges(("apologise", "resend"))]}

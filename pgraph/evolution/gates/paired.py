@@ -16,6 +16,8 @@ _CONFIRMATIONS = (4, 8, 8)
 """The most tasks in each fresh draw."""
 _SETTLED, _CONFIRMED = 1.4, 0.5
 """The lead at which no further draw is made, and the lead that the draws must show."""
+_BEYOND_LUCK = 2.0
+"""The lead on validation at which no tokens are spent on confirming it."""
 _PROOF_OF_DETERMINISM = 8
 """Fresh episodes that repeated the stored ones, with none that did not."""
 
@@ -45,6 +47,8 @@ class PairedGate(RetainingGate):
             reason = f"validation {parent.score:.2f} -> {candidate.score:.2f}"
 
         pairs = validation_pairs(candidate, search)
+        if lead(pairs) >= _BEYOND_LUCK and any(tokens(pair.retained) for pair in pairs):
+            return Judgement(True, reason)
         saved = saving(pairs)
         if candidate.score == parent.score:
             pairs = await training_pairs(candidate.graph, search.batch, search, "break tie")
