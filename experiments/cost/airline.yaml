@@ -12,6 +12,7 @@ nodes:
   - {id: cancel_reservation}
   - {id: update_reservation_flights}
   - {id: update_reservation_baggages}
+  - {id: update_reservation_passengers}
   - {id: send_certificate}
   - {id: transfer_to_human_agents}
   - {id: End, type: STATE}
@@ -29,10 +30,18 @@ edges:
     guidance: If the customer does not know its id, read each reservation in the profile.
   - source: respond
     target: respond
-    when: ALWAYS
     condition: A detail or an explicit yes is still missing.
     guidance: List the exact change and its price, and act only after a yes.
     pitfalls: The tools do not check the policy. Refuse what it forbids, however the customer insists.
+  - {source: respond, target: search_direct_flight, condition: The customer has said where and when to fly.}
+  - {source: respond, target: book_reservation, condition: The customer has said yes to a new booking., pitfalls: At most five passengers.}
+  - {source: respond, target: cancel_reservation, condition: The customer has said yes to a cancellation that the policy allows.}
+  - {source: respond, target: update_reservation_flights, condition: The customer has said yes to other flights or another cabin.}
+  - {source: respond, target: update_reservation_baggages, condition: The customer has said yes to more bags.}
+  - {source: respond, target: update_reservation_passengers, condition: The customer has said yes to a change of passenger., pitfalls: Their number cannot change.}
+  - {source: respond, target: send_certificate, condition: The customer asks for compensation that the policy allows.}
+  - {source: respond, target: transfer_to_human_agents, condition: No tool can deal with the request.}
+  - {source: respond, target: End, condition: The customer leaves.}
   - source: get_user_details
     target: get_reservation_details
     when: reservations != []
@@ -50,6 +59,7 @@ edges:
     when: ALWAYS
     condition: The customer wants other flights.
     guidance: Keep the origin, the destination and the trip type.
+  - {source: get_reservation_details, target: respond, condition: The customer wants something else., guidance: Say what the policy allows.}
   - {source: search_direct_flight, target: search_onestop_flight, when: 'search_direct_flight == "[]"', condition: No direct flight was found.}
   - {source: search_direct_flight, target: respond, when: ALWAYS, condition: Some flights fit., guidance: Offer them with their prices in the right cabin.}
   - {source: search_onestop_flight, target: calculate, guidance: Add up the legs for every passenger.}
@@ -58,6 +68,6 @@ edges:
   - {source: cancel_reservation, target: respond, guidance: Say that the refund takes 5 to 7 business days.}
   - {source: update_reservation_flights, target: respond, guidance: Report the new flights and the difference in price.}
   - {source: update_reservation_baggages, target: respond, guidance: Report the bags and their cost., pitfalls: Bags can be added but not removed.}
+  - {source: update_reservation_passengers, target: respond, guidance: Read the new details back.}
   - {source: send_certificate, target: respond, guidance: Give the amount.}
   - {source: transfer_to_human_agents, target: End}
-  - {source: respond, target: End, when: "false", condition: The customer leaves.}

@@ -28,6 +28,7 @@ from pgraph.core.tool import FINISH, RESPOND, ToolSpec
 from pgraph.graph.schema import END, START
 from pgraph.models.library import litellm
 
+AIRLINE = Path(__file__).with_name("airline.yaml")
 GUIDE_REPLY = (
     "Next step: call the tool that the procedure names for this case. Use the details that the last result gave, and "
     "check them against the request first. Do not repeat a step that has already worked."
@@ -126,9 +127,7 @@ def main(tau_bench: Path | None) -> None:
         if not procedure.rewords_start:
             click.echo(row(procedure.name, *simulated(procedure)))
     if tau_bench:
-        click.echo(
-            row("GPT-4o airline", list(airline(tau_bench)), load_graph(Path(__file__).with_name("airline.yaml")))
-        )
+        click.echo(row("GPT-4o airline", list(airline(tau_bench)), load_graph(AIRLINE)))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def instructions_in(text: str) -> list[Rule]:
 
 
 def _characters(messages: Sequence[Message]) -> int:
-    return sum(16 + len(each["content"]) + 60 * len(each.get("tool_calls", ())) for each in messages)
+    return sum(16 + len(each["content"] or "") + 60 * len(each.get("tool_calls", ())) for each in messages)
 
 
 def billed(request: Request, message: Message, thinking: int = 0) -> Reply:
@@ -51,8 +51,9 @@ class SimulatedSolver(Simulated):
     """Every call is a fresh draw with a new call id, so two episodes that part never replay each other again."""
 
     async def complete(self, request: Request) -> Reply:
-        odds = self.odds(request)
-        return billed(request, self.calling(self.draw.choices(list(odds), list(odds.values()))[0]))
+        called = [call["function"]["name"] for each in request.messages for call in each.get("tool_calls", ())]
+        chances = odds(self.procedure, called, _told(request.messages, called[-1] if called else START))
+        return billed(request, self.calling(self.draw.choices(list(chances), list(chances.values()))[0]))
 
     def calling(self, tool: str) -> Message:
         function = {"name": tool, "arguments": compact_json({})}
@@ -62,16 +63,15 @@ class SimulatedSolver(Simulated):
             "tool_calls": [{"id": f"call_{self.draw.getrandbits(48):x}", "type": "function", "function": function}],
         }
 
-    def odds(self, request: Request) -> dict[str, float]:
-        procedure, messages = self.procedure, request.messages
-        called = [call["function"]["name"] for each in messages for call in each.get("tool_calls", ())]
-        told = _told(messages, called[-1] if called else START)
-        own = 1 - OBEDIENCE if told in procedure.tools else 1.0
-        odds = dict.fromkeys(procedure.tools, own * procedure.slip / len(procedure.tools))
-        odds[next((tool for tool in procedure.routine if tool not in called), FINISH)] += own * (1 - procedure.slip)
-        if told in odds:
-            odds[told] += OBEDIENCE
-        return odds
+
+def odds(procedure: Procedure, called: Sequence[str], told: str | None) -> dict[str, float]:
+    """Of each tool being the solver's next call."""
+    own = 1 - OBEDIENCE if told in procedure.tools else 1.0
+    chances = dict.fromkeys(procedure.tools, own * procedure.slip / len(procedure.tools))
+    chances[next((tool for tool in procedure.routine if tool not in called), FINISH)] += own * (1 - procedure.slip)
+    if told in chances:
+        chances[told] += OBEDIENCE
+    return chances
 
 
 def _told(messages: Sequence[Message], after: str) -> str | None:

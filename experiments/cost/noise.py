@@ -12,6 +12,7 @@ import click
 
 from pgraph import Edge, Edits, Episode, Graph, Step, Task
 from pgraph.compare.comparison import Comparison
+from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
 from pgraph.evolution.loop import Evolution
 from pgraph.evolution.proposing import Proposer
@@ -63,7 +64,8 @@ class Coins(Refiner):
             self.spent += 1
             won = self._draw.random() < self.chance(graph, task)
             step = Step(text="right" if won else "wrong", advice=key[2])
-            self._played[key] = Episode(task.id, task.input, steps=[step], status="done", score=float(won))
+            usage = {"solver": Usage(calls=1, input_tokens=1000)}
+            self._played[key] = Episode(task.id, task.input, steps=[step], status="done", score=float(won), usage=usage)
         return self._played[key]
 
 

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from pgraph import Environment, Episode, Score, Task
@@ -36,7 +37,7 @@ class Procedure:
     routine: tuple[str, ...]
     """Look-ups, in the order that any solver would make them. Each returns three facts."""
     rules: tuple[Rule, ...]
-    """Each puts one more call into the routine, for the tasks that have its value."""
+    """Each puts one more call into the routine, for the tasks that have its value. A tool has one place."""
     values: tuple[str, ...] = VALUES
     """Of every fact, all equally likely."""
     graded: bool = False
@@ -53,6 +54,13 @@ class Procedure:
     @cached_property
     def tools(self) -> tuple[str, ...]:
         return (*self.routine, *dict.fromkeys(rule.tool for rule in self.rules), FINISH)
+
+    def usual_steps(self, rules: Iterable[Rule]) -> list[Rule]:
+        """The routine, and the way back into it from each further tool that the rules name. Anyone could tell these."""
+        following = dict(pairwise((START, *self.routine, FINISH)))
+        place = {rule.tool: rule.after for rule in self.rules}
+        ways_back = {rule.tool: following[place[rule.tool]] for rule in rules if rule.tool in place}
+        return [Rule(after, tool) for after, tool in (following | ways_back).items()]
 
     def due(self, task: Task) -> list[Rule]:
         """The right calls, each with its reason."""
@@ -153,7 +161,7 @@ PERMITS = Procedure(
     "permits",
     _OFFICES,
     tuple(
-        Rule(_OFFICES[n % 4], f"refer_desk{n % 7}", _facts(_OFFICES[n % 4])[n % 4 % 3], _CODES[n]) for n in range(20)
+        Rule(_OFFICES[n % 4], f"refer_desk{n % 8}", _facts(_OFFICES[n % 4])[n % 4 % 3], _CODES[n]) for n in range(20)
     ),
     _CODES,
     explains=True,
