@@ -33,8 +33,6 @@ class Evolution:
     revisions: int | None = None
     ending: str = ""
     """Why training ended before its last round, if it did."""
-    batches: list[tuple[Graph, Sequence[Task], int]] = field(default_factory=list)
-    """The graph, tasks and repeat of every training batch so far. Their episodes would fill the memory."""
     _flawed: set[str] = field(default_factory=set)
     """The digests of the graphs that have failed a training task."""
 
@@ -83,7 +81,6 @@ class Evolution:
         known["train"] = parent.score
         await drafting.study(parent)
         search.batch = list(parent.runs.values())
-        self.batches.append((parent.graph, parent.tasks, search.repeat))
         if parent.failures:
             self._flawed.add(parent.graph.digest)
         if search.is_free(parent.episodes) and await self._is_solved(parent):

@@ -118,7 +118,7 @@ class Assembly:
 
         async def attempt(graph: Graph, task: Task, detour: Detour, purpose: Purpose) -> Episode:
             episode = await runner.episode(self.guided(graph, detour), task, self.using(graph, purpose))
-            # In task order, so that concurrency does not change what others learn from them.
+            # In task order, so that concurrency does not change the diagnosis.
             insort(self.explored, episode, key=lambda each: each.task_id)
             return episode
 

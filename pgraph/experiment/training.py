@@ -31,16 +31,8 @@ _WHAT_WAS_DECIDED = ("decision", "parent", "candidate")
 
 
 class Training:
-    def __init__(
-        self,
-        experiment: Experiment,
-        run: OpenRun,
-        runner: Runner,
-        listener: Listener | None = None,
-        teaches: bool = False,
-    ) -> None:
-        """`teaches`: whether other methods will learn from its `episodes`."""
-        self._experiment, self._teaches = experiment, teaches
+    def __init__(self, experiment: Experiment, run: OpenRun, runner: Runner, listener: Listener | None = None) -> None:
+        self._experiment = experiment
         self._splits, self._settings = experiment.splits, experiment.settings
         self._run, self._runner = run, runner
         self._listener = Blaming(load_part(listener or Listener(), Listener))
@@ -67,13 +59,6 @@ class Training:
     def rounds(self) -> list[Round]:
         return self.evolution.search.rounds
 
-    async def episodes(self) -> list[Episode]:
-        """The trajectories that the refiner learned from, explored ones too. They are read back from the store."""
-        episodes: list[Episode] = []
-        for graph, tasks, repeat in self.evolution.batches:
-            episodes += await self._runner.batch(self.assembly.guided(graph), tasks, Purpose("train"), repeat)
-        return episodes + self.assembly.explored
-
     @property
     def caught_up(self) -> bool:
         """A resumed run first goes through its decided rounds again, at no cost."""
@@ -88,10 +73,9 @@ class Training:
                 self._store(outcome, candidate)
                 headline = f"Round {outcome.number}: {outcome.decision.replace('_', ' ')}. {outcome.reason}"
                 self._runner.progress.note(headline, outcome.edits.lines() if outcome.edits else ())
-                if not self._teaches:
-                    batch = [episode for _, episode in evolution.search.batch]
-                    self.diagnosis = diagnose([*batch, *self.assembly.explored])
-                    self.assembly.explored.clear()
+                batch = [episode for _, episode in evolution.search.batch]
+                self.diagnosis = diagnose([*batch, *self.assembly.explored])
+                self.assembly.explored.clear()
                 after_round()
             if not self.caught_up:
                 raise self._differing(len(self.rounds) + 1)
@@ -126,6 +110,8 @@ class Training:
             "rounds": len(self.rounds),
         }
         origin |= {key: value for key, value in self._experiment.graph.origin.items() if key in IMPORTED}
+        if settings.split_seed is not None:
+            origin["split_seed"] = settings.split_seed
         if self.evolution.proposer.model and (replies := self.evolution.proposer.model.replies):
             origin.update(refiner_model=self._run.models.models["refiner"].name, refiner_replies=replies)
         if test:
