@@ -14,8 +14,8 @@ from pgraph.results.ablate import AblateRecord, EdgeWorth, Effect, Forecast, Pru
 
 _LONGEST_NAME, _MOST_NODES = 200, 5
 _MEANINGS = {
-    "helps here": "Tasks score less without it, and not by chance, but they are too few to speak for other tasks.",
-    "harms here": "Tasks score more without it, and not by chance, but they are too few to speak for other tasks.",
+    "helps here": "Some tasks score less without it, also when run again, but too few to speak for other tasks.",
+    "harms here": "Some tasks score more without it, also when run again, but too few to speak for other tasks.",
     "not exercised": "No episode took it, so these tasks say nothing of its worth.",
     "unclear": "Episodes changed, or the tasks are too few, and the interval includes 0. It may well matter.",
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import pgraph
+from tests.support.chats import anthropic
 from tests.support.parcels import HELPFUL, all_roles, edges, environment, evolve, solve, tasks
 from tests.support.scripted import Scripted, call, called, text_of
 
@@ -212,6 +213,28 @@ def test_chance_is_noticed_where_only_a_smaller_graph_asks_the_solver():
 def finish() -> str:
     """End the task."""
     return "done"
+
+
+def test_your_own_agent_is_ablated():
+    def agent(task, guide):
+        made = [("track", {"state": "lost" if int(task.input[-1]) % 2 else "late"})]
+        made.append(("resend" if "call resend" in guide.advise(anthropic(made, task.input)) else "apologise", "ok"))
+        return anthropic(made, task.input, "Done."), made[1][0] == task.answer
+
+    env = pgraph.Environment(tasks=parcels().tasks, tools=list(TOOLS), agent=agent, simulated=True)
+    pgraph.evolve(env, graph=graph_of(*STEM, *RULES), rounds=0, out="run", progress=False)
+    result = ablate("run", env, model=None)
+    assert (result.validation, result.edges[3].verdict, result.edges[3].used) == (1, "helps", 6)
+
+
+def test_replies_that_the_run_took_from_another_are_replayed_too(cli, serve):
+    Path("task.py").write_text("from tests.support.parcels import environment\n\nenv = environment()\n")
+    server = serve(all_roles(HELPFUL))
+    models = ["--model", "openai/solver", "--refiner-model", "openai/refiner", "--api-base", server.url]
+    assert cli("evolve", "task.py:env", *models, "--out", "first").exit_code == 0
+    assert cli("evolve", "task.py:env", *models, "--out", "run", "--reuse", "first").exit_code == 0
+    assert cli("ablate", "run", "--max-calls", 0).exit_code == 3
+    assert [each["score"] for each in pgraph.episodes("run/ablation")] == [1] * 6
 
 
 def test_a_budget_stops_it_and_it_resumes_to_the_same_result():
