@@ -16,8 +16,8 @@ ModelOption = str | Mapping[str, Any] | Model
 """A name, a name with its settings, or a model of your own."""
 
 
-class EvolveOptions(TypedDict, total=False):
-    """The keywords of `evolve`. None leaves a setting at its default."""
+class EpisodeOptions(TypedDict, total=False):
+    """The keywords that say how episodes are run and stored."""
 
     data: str | Path | None
     columns: Columns | Mapping[str, str | Sequence[str]] | None
@@ -28,7 +28,6 @@ class EvolveOptions(TypedDict, total=False):
 
     model: ModelOption | None
     guide_model: ModelOption | None
-    refiner_model: ModelOption | None
     judge_model: ModelOption | None
     user_model: ModelOption | None
     router_model: ModelOption | None
@@ -41,26 +40,9 @@ class EvolveOptions(TypedDict, total=False):
     review: bool | None
     confidence: float | None
     guards: Guards | Mapping[str, Any] | None
-
-    graph: str | Path | Graph | None
-    start_from: str | Path | None
-    rounds: int | None
-    batch: int | None
-    once: bool | None
     protocol: Literal["default", "paper"] | None
-    cycles: bool | None
-    refiner: str | Refiner | type[Refiner] | None
-    gate: str | Gate | type[Gate] | None
     adviser: str | Adviser | type[Adviser] | None
     advice_only: bool | None
-    revisions: int | None
-    max_refiner_calls: int | None
-    refiner_tokens: int | None
-    detours: int | None
-    max_edits: int | None
-    max_nodes: int | None
-    max_edges: int | None
-    test: bool | None
 
     max_calls: int | None
     budget_usd: float | None
@@ -70,3 +52,25 @@ class EvolveOptions(TypedDict, total=False):
     retries: int | None
     out: str | Path | None
     reuse: str | Path | None
+
+
+class EvolveOptions(EpisodeOptions, total=False):
+    """The keywords of `evolve`. None leaves a setting at its default."""
+
+    refiner_model: ModelOption | None
+    graph: str | Path | Graph | None
+    start_from: str | Path | None
+    rounds: int | None
+    batch: int | None
+    once: bool | None
+    cycles: bool | None
+    refiner: str | Refiner | type[Refiner] | None
+    gate: str | Gate | type[Gate] | None
+    revisions: int | None
+    max_refiner_calls: int | None
+    refiner_tokens: int | None
+    detours: int | None
+    max_edits: int | None
+    max_nodes: int | None
+    max_edges: int | None
+    test: bool | None
