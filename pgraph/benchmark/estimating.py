@@ -1,9 +1,12 @@
 """A rough forecast of calls and cost, made with no model call."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
 from statistics import fmean
 
+from pgraph.benchmark.baselines.gepa.search import MINIBATCH
+from pgraph.benchmark.baselines.gepa.training import Allowance
 from pgraph.benchmark.plan import RunPlan
 from pgraph.core.model import Model, Role, Usage
 from pgraph.core.text import compact_json
@@ -14,6 +17,7 @@ _STEP_TOKENS = 200
 """What a step adds to the history."""
 _REPLY_TOKENS = 100
 _LEARNED_TOKENS = 400
+_INSTRUCTION_TOKENS = 1000
 
 
 def estimate(plan: RunPlan, models: Mapping[Role, Model]) -> Usage:
@@ -40,21 +44,50 @@ def estimate(plan: RunPlan, models: Mapping[Role, Model]) -> Usage:
     def guide_calls(usual: float) -> float:
         return math.ceil(usual) if recipe_of(settings).advising.asks_at_every_step else usual
 
-    total = calls("judge", len(tasks) * ("judge" in env.roles), opening)
-    if plan.evolves:
-        rounds, batch, validation = experiment.schedule
+    def proposals(count: float, sent: float) -> Usage:
+        return calls("refiner", count, sent, 4 * _LEARNED_TOKENS)
+
+    def evolution(rounds: int) -> Usage:
+        _, batch, validation = experiment.schedule
         batch = min(batch, len(splits.train))
-        total += episodes(rounds * batch + (rounds + 1) * len(validation), guide_calls(0.5))
+        used = episodes(rounds * batch + (rounds + 1) * len(validation), guide_calls(0.5))
         if settings.refiner == "model":
             room = recipe_of(settings).refiner_room(settings, models["refiner"])
-            total += calls("refiner", rounds, min(room, batch * trajectory), 4 * _LEARNED_TOKENS)
+            used += proposals(rounds, min(room, batch * trajectory))
         elif settings.refiner == "mine" and env.simulated:
-            total += episodes(batch * settings.detours / 4)
-    elif plan.learners:
+            used += episodes(batch * settings.detours / 4)
+        return used
+
+    def gepa(allowance: Allowance) -> Usage:
+        """Half of its proposals are taken to go on to validation."""
+        first, later = len(splits.validation), 2 * MINIBATCH + len(splits.validation) / 2
+        prompt = min(settings.refiner_tokens, MINIBATCH * trajectory)
+
+        def iterations(count: float) -> Usage:
+            return episodes(count * later, advice=_INSTRUCTION_TOKENS) + proposals(count, prompt)
+
+        if allowance.unit == "tokens":
+            wanted = (allowance.amount - episodes(first).tokens) / iterations(1).tokens
+        else:
+            wanted = (allowance.amount - first) / later
+        return episodes(first) + iterations(min(max(0, math.ceil(wanted)), plan.settings.learning_calls or math.inf))
+
+    total = calls("judge", len(tasks) * ("judge" in env.roles), opening)
+    most_tokens, graph_tokens = plan.settings.training_tokens, None
+    if plan.evolves:
+        rounds = range(1, experiment.schedule.rounds + 1)
+        within = bisect_left(rounds, most_tokens or math.inf, key=lambda count: evolution(count).tokens)
+        training = evolution(min(within + 1, len(rounds)))
+        total, graph_tokens = total + training, training.tokens
+    if plan.learners:
         total += episodes(plan.training_tasks)
     for each in plan.methods:
+        advice = plan.settings.advice_tokens / 2 * each.learns
+        if each.searches:
+            total += gepa(Allowance.of(experiment, most_tokens, graph_tokens))
+            advice = _INSTRUCTION_TOKENS
         lessons = min(each.calls_for_a_task * plan.training_tasks, plan.settings.learning_calls or math.inf)
         total += calls("refiner", lessons, min(settings.refiner_tokens, 2 * trajectory), _LEARNED_TOKENS)
         asks = guide_calls(each.guide_calls)
-        total += episodes(len(tasks) * plan.settings.repeats, asks, plan.settings.advice_tokens / 2 * each.learns)
+        total += episodes(len(tasks) * plan.settings.repeats, asks, advice)
     return total

@@ -12,6 +12,7 @@ from pgraph.benchmark.baselines.ablations import Ablation
 from pgraph.benchmark.baselines.autoguide import AutoGuide
 from pgraph.benchmark.baselines.awm import WorkflowMemory
 from pgraph.benchmark.baselines.expel import Expel
+from pgraph.benchmark.baselines.gepa.search import GEPA
 from pgraph.benchmark.baselines.guide_only import GuideOnly
 from pgraph.benchmark.baselines.knowagent import KnowAgent
 from pgraph.benchmark.baselines.memorybank import MemoryBank
@@ -38,7 +39,7 @@ PGRAPH = "pgraph"
 
 @dataclass(frozen=True)
 class BenchMethod:
-    """Either a `method`, or a way to use the graph."""
+    """A `method`, a way to use the graph, or GEPA."""
 
     name: str
     kind: Kind
@@ -50,6 +51,8 @@ class BenchMethod:
     """To learn from one training task, roughly."""
     mode: Mode | None = "advised"
     """How it uses the graph. None means as the settings say."""
+    searches: bool = False
+    """Whether it is GEPA, which plays its own training episodes and reads none of the shared ones."""
 
     @property
     def learns(self) -> bool:
@@ -97,7 +100,8 @@ _ABLATIONS = [
     for form in ("raw", "generated")
 ]
 _MODES = [_in_mode(name) for name in modes.NAMES if name != "advised"]
-_NAMED = {"all": _TEN, "ablations": _ABLATIONS} | {each.name: [each] for each in [*_TEN, *_ABLATIONS, *_MODES]}
+_EVERY = [*_TEN, BenchMethod(GEPA, "baseline", searches=True), *_ABLATIONS, *_MODES]
+_NAMED = {"all": _TEN, "ablations": _ABLATIONS} | {each.name: [each] for each in _EVERY}
 
 
 def methods_named(wanted: list[Any]) -> list[BenchMethod]:

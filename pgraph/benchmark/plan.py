@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pgraph.benchmark import folders
+from pgraph.benchmark.baselines.gepa.training import require_ready
 from pgraph.benchmark.methods import PGRAPH, BenchMethod, methods_named
 from pgraph.benchmark.settings import BenchSettings, by_name, listed
 from pgraph.compare.standings import REACT
@@ -60,7 +61,7 @@ class RunPlan:
         return bool(self.experiment.settings.rounds) and any(each.use_graph for each in self.methods)
 
     def trains(self, method: BenchMethod) -> bool:
-        return self.evolves if method.use_graph else method.learns
+        return self.evolves if method.use_graph else method.learns or method.searches
 
     @property
     def learners(self) -> list[str]:
@@ -198,6 +199,8 @@ def _run_plan(
         raise InputError(f"{advised[0]} needs a solver, and --model none has none. Give --methods {PGRAPH}.")
     if not loaded.splits.train and plan.learners:
         raise InputError(f"The train split is empty, so {plan.learners[0]} has nothing to learn from.")
+    if any(each.searches for each in chosen):
+        require_ready(plan.experiment)
     return plan
 
 

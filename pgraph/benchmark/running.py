@@ -6,6 +6,7 @@ from functools import partial
 from statistics import fmean
 
 from pgraph.agents.advice import Adviser
+from pgraph.benchmark.baselines.gepa.training import Allowance, GepaTraining
 from pgraph.benchmark.baselines.method import Experience, Method
 from pgraph.benchmark.methods import BenchMethod, Trained
 from pgraph.benchmark.plan import RunPlan
@@ -105,6 +106,8 @@ class BenchRun:
             return method.use_graph(assembly, self._training.graph, self._runner.models.models["solver"])
         if method.name == REACT:
             return assembly.solver(Adviser())
+        if method.searches:
+            return await self._search(method.name)
         experience = self._experience(method.name, episodes if method.learns else [])
         trained = await Trained.of(method.name, method.method or Method(), experience)
         if experience.unreadable:
@@ -112,6 +115,14 @@ class BenchRun:
         if not trained.briefing:
             self._unbriefed.add(method.name)
         return assembly.solver(trained)
+
+    async def _search(self, name: str) -> Agent:
+        settings = self._plan.settings
+        graph_tokens = self._graph_cost().tokens if self._plan.evolves else None
+        allowance = Allowance.of(self._experiment, settings.training_tokens, graph_tokens)
+        training = GepaTraining(self._experiment, self._runner, allowance, settings.learning_calls)
+        agent, self._costs[name], self._notes[name] = await training.run()
+        return agent
 
     def _experience(self, name: str, episodes: Sequence[Episode]) -> Experience:
         gateway, progress, settings = self._runner.models, self._runner.progress, self._plan.settings

@@ -116,5 +116,5 @@ class Study:
 
 
 def _roles(plan: RunPlan) -> list[Role]:
-    teacher: list[Role] = ["refiner"] if plan.learners else []
+    teacher: list[Role] = ["refiner"] if any(each.learns or each.searches for each in plan.methods) else []
     return list(dict.fromkeys([*roles(plan.experiment.settings), *teacher, *plan.experiment.env.roles]))

@@ -27,6 +27,7 @@ def bench(env: str, as_json: bool, **options: Any) -> None:
     \b
     Methods:
       all         react, memorybank, rap, expel, autoguide, awm, knowagent, guide-only, static, pgraph
+      gepa        the gepa package optimizes the system prompt (an extra)
       ablations   whole-raw, whole-generated, local-raw, local-generated
       strict      the graph binds, and the model only chooses
       planned     the graph advises a planner

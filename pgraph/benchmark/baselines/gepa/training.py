@@ -37,7 +37,7 @@ class Allowance(NamedTuple):
     @classmethod
     def of(cls, experiment: Experiment, stated_tokens: int | None, graph_tokens: int | None) -> "Allowance":
         if stated_tokens is not None:
-            return cls(stated_tokens, "tokens", "given by --gepa-tokens")
+            return cls(stated_tokens, "tokens", "given by --training-tokens")
         if graph_tokens is not None:
             return cls(graph_tokens, "tokens", "those of the graph's training")
         settings, splits = experiment.settings, experiment.splits
@@ -102,6 +102,8 @@ class GepaTraining:
             notes.append(f"reflections that were empty or not whole: {search.faulty_reflections}")
         if not search.best[-1].instructions:
             notes.append("it kept no instructions, so this is ReAct")
+        elif not self.experiment.settings.test:
+            notes.append("its instructions were chosen by these tasks, which flatters them")
         return notes
 
     def _save(self, search: GepaSearch) -> None:
