@@ -7,10 +7,6 @@ from pgraph.benchmark.baselines.method import Method
 from pgraph.experiment.options import EvolveOptions, ModelOption
 
 
-class VariantOptions(EvolveOptions, total=False):
-    training_tokens: int | None
-
-
 class BenchOptions(EvolveOptions, total=False):
     """The keywords of `bench`: those of `evolve`, and these."""
 
@@ -18,7 +14,7 @@ class BenchOptions(EvolveOptions, total=False):
     models: Sequence[ModelOption] | None
     envs: Mapping[str, Mapping[str, Any] | None] | Sequence[str] | None
     only: Sequence[str] | None
-    variants: Mapping[str, VariantOptions] | None
+    variants: Mapping[str, Mapping[str, Any]] | None
     seeds: Sequence[int] | str | None
     repeats: int | None
     advice_tokens: int | None

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 
 from pgraph.compare.outcomes import Kind, Outcomes, course
 from pgraph.core.episode import Agent, Episode
+from pgraph.core.model import ENVIRONMENT_ROLES
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
+from pgraph.models.text.external import ExternalModel
+from pgraph.models.text.recorded import RecordedModel
 from pgraph.runtime.runner import Runner
 
 _CHECKED = 10
@@ -24,13 +27,20 @@ class Scoring:
         episodes: list[Episode] = []
         for repeat in range(self.repeats):
             episodes += await self.runner.batch(agent, self.tasks, purpose, repeat, outlined=True)
+        outcomes = Outcomes(kind, episodes, is_timed=self._are_timed(episodes))
         if self.repeats == 1 and not self.has_seeds:
-            return Outcomes(kind, episodes)
+            return outcomes
         courses = {
             task.id: [course(await self.runner.episode(agent, task, purpose, repeat)) for repeat in range(self.repeats)]
             for task in self.tasks
         }
-        return Outcomes(kind, episodes, courses=courses)
+        return replace(outcomes, courses=courses)
+
+    def _are_timed(self, episodes: Sequence[Episode]) -> bool:
+        """A user's own agent asks its model out of our sight, and a reply from a file takes no time."""
+        roles = {role for episode in episodes for role in episode.usage} - set(ENVIRONMENT_ROLES)
+        models = [model for role, model in self.runner.models.models.items() if role in roles]
+        return not self.runner.env.agent and not any(isinstance(each, ExternalModel | RecordedModel) for each in models)
 
     async def copy(self, agent: Agent, purpose: Purpose, earlier: dict[int, Outcomes]) -> Outcomes | None:
         """The first seed's outcomes, if this agent is seen to be deterministic.

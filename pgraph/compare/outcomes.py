@@ -27,6 +27,8 @@ class Outcomes:
     notes: Sequence[str] = ()
     courses: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By task, then by repeat. Empty where there is no other repeat or seed to tell them from."""
+    is_timed: bool = True
+    """Whether the episodes' seconds are those of all the agent's calls to a model."""
     copied_from_seed: int | None = None
     """The seed under which these episodes were run, if it is another."""
 

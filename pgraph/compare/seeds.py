@@ -30,7 +30,8 @@ def over_seeds(outcomes: Mapping[int, Outcomes], names: Mapping[int, Mapping[str
         for episode in each.episodes
     ]
     first, *others = outcomes.values()
-    pooled = Standing.measure(Outcomes(first.kind, episodes, _mean([each.training for each in outcomes.values()])))
+    training = _mean([each.training for each in outcomes.values()])
+    pooled = Standing.measure(replace(first, episodes=episodes, training=training, courses={}))
     is_one_run = all(each.courses == first.courses for each in others)
     remarks = [_sameness(others)] if others and is_one_run else []
     return pooled.model_copy(
@@ -61,9 +62,9 @@ def _notes(standings: Mapping[int, Standing]) -> list[str]:
 
 
 def _pass_hat(standings: Sequence[Standing]) -> dict[int, float]:
-    """It is of one trained agent, so seeds are no further repeats."""
-    known = min((each.pass_hat for each in standings), key=len)
-    return {k: fmean(each.pass_hat[k] for each in standings) for k in known}
+    """It is of one trained agent, so seeds are no further repeats. Where repeats were identical, it is pass^1."""
+    known = max((each.pass_hat for each in standings), key=len)
+    return {k: fmean(each.pass_hat.get(k, each.pass_hat[1]) for each in standings) for k in known}
 
 
 def _mean(usages: Sequence[Usage]) -> Usage:

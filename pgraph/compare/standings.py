@@ -38,8 +38,6 @@ class Contrast(BaseModel, frozen=True):
     diff: float
     interval: tuple[float, float]
     tasks: Tally
-    seeds: Tally | None = None
-    """None with one seed, or where the seeds gave both methods the same episodes again."""
     p: float
     p_holm: float
     """Corrected for all the pairs that the table compares."""
@@ -60,7 +58,7 @@ class Latency(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, episodes: Sequence[Episode]) -> "Latency | None":
-        """None if some were not timed, as those of a user's own agent are not."""
+        """None if some were stored with no duration."""
         if any("solver" in episode.usage and not episode.seconds for episode in episodes):
             return None
         median, p95 = statistics.percentiles([episode.seconds for episode in episodes], (50, 95))
@@ -104,15 +102,13 @@ class Standing(Arm, frozen=True):
         if identical == len(trials):
             notes.append(f"its {repeats} repeats gave the same episodes, so they count as one")
             repeats = 1
-        elif identical:
-            notes.append(f"its repeats gave the same episode on {identical} of {len(trials)} tasks")
         return cls(
             **dict(arm),
             kind=outcomes.kind,
             interval=statistics.mean_interval([fmean(each) for each in trials], [len(each) for each in trials]),
             tokens=used.tokens / len(episodes),
             usd=used.usd / len(episodes),
-            latency=Latency.of(episodes),
+            latency=Latency.of(episodes) if outcomes.is_timed else None,
             training=outcomes.training,
             all_tokens=outcomes.training.tokens + used.tokens / len(episodes) * len(trials),
             pass_hat={k: statistics.pass_hat(trials, k) for k in range(1, repeats + 1)},
@@ -151,28 +147,22 @@ def _contrast(one: Standing, other: Standing, name: str) -> Contrast:
     Where the seeds' test splits overlap in part, a task weighs as often as it was run, as it does in the scores. The
     weights are scaled to at most 1, so that the weighted differences stay within the range that their bound needs.
     """
-    by_task = [_difference(fmean(scores), fmean(other.scores[task])) for task, scores in one.scores.items()]
+    # Rounded, so that the order of a sum cannot turn a tie into a win.
+    by_task = [round(fmean(scores) - fmean(other.scores[task]), 12) for task, scores in one.scores.items()]
     runs = [len(scores) for scores in one.scores.values()]
     most = max(runs)
     weighted, scale = [each * (count / most) for each, count in zip(by_task, runs, strict=True)], most / fmean(runs)
     low, high = paired_interval(weighted)
-    by_seed = [_difference(score, other.by_seed[seed]) for seed, score in one.by_seed.items()]
     p = paired_p(weighted)
     return Contrast(
         other=name,
         diff=round(fmean(weighted) * scale, 12),
         interval=(max(-1.0, low * scale), min(1.0, high * scale)),
         tasks=Tally.of(by_task),
-        seeds=None if one.spread is None and other.spread is None else Tally.of(by_seed),
         p=p,
         p_holm=p,
         fisher_p=_fisher(one, other) if most == 1 else None,
     )
-
-
-def _difference(score: float, other: float) -> float:
-    """Rounded, so that the order of a sum cannot turn a tie into a win."""
-    return round(score - other, 12)
 
 
 def _fisher(one: Standing, other: Standing) -> float:

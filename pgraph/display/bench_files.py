@@ -91,6 +91,6 @@ def _of_seeds(table: Table, each: Standing) -> dict[str, Any]:
 def _contrast(prefix: str, contrast: Contrast | None) -> dict[str, Any]:
     if contrast is None:
         return {}
-    values = contrast.model_dump(exclude={"interval", "tasks", "seeds"}) | contrast.tasks.model_dump()
+    values = contrast.model_dump(exclude={"interval", "tasks"}) | contrast.tasks.model_dump()
     values["low"], values["high"] = contrast.interval
     return {f"vs_{prefix}_{key}": value for key, value in values.items()}

@@ -13,7 +13,6 @@ from pgraph.display.terminal import grid_lines, plain, verdict_style
 from pgraph.results.bench import BenchRecord, Table
 
 _PLUS_MINUS = "\N{PLUS-MINUS SIGN}"
-_SECONDS = "Seconds are those of its model calls: the median, and the 95th percentile in brackets."
 
 
 def grids(result: BenchRecord) -> Iterator[Grid]:
@@ -23,13 +22,14 @@ def grids(result: BenchRecord) -> Iterator[Grid]:
         yield from _measures(table)
         yield from _contrasts(table)
         yield from _training(table)
+        yield from _latency(table)
     if len(result.tables) > 1:
         yield from _overviews(result)
 
 
 def _scores(table: Table) -> Grid:
     repeated = [f"pass^{table.repeats}"] if any(len(each.pass_hat) > 1 for each in table.methods.values()) else []
-    header = ["method", "score", "95% interval", *repeated, "steps", "by code", "errors", "tokens", "cost", "seconds"]
+    header = ["method", "score", "95% interval", *repeated, "steps", "by code", "errors", "tokens", "cost"]
     rows = [
         [
             name,
@@ -41,7 +41,6 @@ def _scores(table: Table) -> Grid:
             str(errors(each)),
             f"{each.tokens:,.0f}",
             dollars(each.usd),
-            f"{each.latency.median:.1f} ({each.latency.p95:.1f})" if each.latency else "-",
         ]
         for name, each in table.ranked.items()
     ]
@@ -95,7 +94,7 @@ def _notes(table: Table) -> Iterator[str]:
         yield f"Highest score: {', '.join(leaders)}."
     if table.unscored:
         yield f"Not scored: {', '.join(table.unscored)}."
-    yield f"Doing nothing scores {table.floor or 0:.2f}. {PER_EPISODE} {_SECONDS}"
+    yield f"Doing nothing scores {table.floor or 0:.2f}. {PER_EPISODE}"
     if len(table.seeds) > 1:
         yield _what_varies(table)
     if table.split != "test" and table.graphs:
@@ -118,18 +117,16 @@ def _what_varies(table: Table) -> str:
 
 
 def _contrasts(table: Table) -> Iterator[Grid]:
-    by_seed = ["by seed"] if any(contrast.seeds for _, contrast in table.pairs) else []
-
-    def cells(contrast: Contrast) -> list[str]:
-        interval = "{:+z.2f} to {:+z.2f}".format(*contrast.interval)
-        tallies = [str(contrast.tasks), *(str(contrast.seeds or "-") for _ in by_seed)]
-        p_values = (f"{p:.2g}" for p in (contrast.p, contrast.p_holm))
-        return [contrast.other, f"{contrast.diff:+z.2f}", interval, *tallies, *p_values]
-
-    if rows := [[name, *cells(contrast)] for name, contrast in table.pairs]:
-        header = ["method", "against", "difference", "95% interval", "won/tied/lost", *by_seed, "p", "p (Holm)"]
+    if rows := [[name, *_contrast(contrast)] for name, contrast in table.pairs]:
+        header = ["method", "against", "difference", "95% interval", "won/tied/lost", "p", "p (Holm)"]
         note = "The interval and p are for one pair. A difference is clear if p (Holm), for all pairs, is below 0.05."
         yield Grid(f"Paired by task: {table.env}, {table.model}", header, rows, (note,), names=2)
+
+
+def _contrast(contrast: Contrast) -> list[str]:
+    interval = "{:+z.2f} to {:+z.2f}".format(*contrast.interval)
+    p_values = (f"{p:.2g}" for p in (contrast.p, contrast.p_holm))
+    return [contrast.other, f"{contrast.diff:+z.2f}", interval, str(contrast.tasks), *p_values]
 
 
 def _training(table: Table) -> Iterator[Grid]:
@@ -139,6 +136,13 @@ def _training(table: Table) -> Iterator[Grid]:
         notes.append(f"The baselines that learn from {table.learned_from} each bear their cost in full.")
     if rows := [[name, f"{used.calls:,}", f"{used.tokens:,}", dollars(used.usd)] for name, used in paid.items()]:
         yield Grid(f"Training: {table.env}, {table.model}", ["method", "calls", "tokens", "cost"], rows, tuple(notes))
+
+
+def _latency(table: Table) -> Iterator[Grid]:
+    timed = {name: each.latency for name, each in table.ranked.items() if each.latency}
+    if rows := [[name, f"{each.median:,.2f}", f"{each.p95:,.2f}"] for name, each in timed.items()]:
+        note = "Seconds of an episode's model calls. A replayed call counts as long as it took when it was made."
+        yield Grid(f"Latency: {table.env}, {table.model}", ["method", "median", "p95"], rows, (note,))
 
 
 def _overviews(result: BenchRecord) -> Iterator[Grid]:

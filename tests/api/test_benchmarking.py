@@ -282,5 +282,5 @@ def test_figures():
 
     result, _ = awkward(horizon=12)
     drawn = [file for file in result.files if file.suffix == ".png"]
-    assert [file.stem for file in drawn] == ["score-tokens", "survival"]
+    assert [file.stem for file in drawn] == ["score-tokens", "score-all-tokens", "survival"]
     assert all(image.imread(file).std() > 0.05 for file in drawn)

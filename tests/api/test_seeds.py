@@ -4,6 +4,7 @@ import random
 import re
 import shlex
 import shutil
+from collections import Counter
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -11,6 +12,10 @@ import pytest
 
 import pgraph
 from pgraph.benchmark.plan import plan_study
+from pgraph.compare.outcomes import Outcomes
+from pgraph.compare.seeds import over_seeds
+from pgraph.compare.standings import with_contrasts
+from pgraph.core.episode import Episode
 from pgraph.envs.bundled import order_desk
 from pgraph.envs.loading import Wanted
 from pgraph.errors import InputError, Stopped
@@ -61,15 +66,37 @@ def test_the_same_tasks_under_more_seeds_are_no_more_evidence():
         assert three.methods[name].interval == pytest.approx(one.methods[name].interval)
         assert (three.methods[name].spread, list(three.methods[name].pass_hat)) == (None, [1])
     ours, theirs = (each.methods["pgraph"].against_react for each in (three, one))
-    assert (ours.p, ours.interval, ours.tasks, ours.seeds) == (theirs.p, theirs.interval, theirs.tasks, None)
+    assert (ours.p, ours.interval, ours.tasks) == (theirs.p, theirs.interval, theirs.tasks)
 
 
 def test_a_task_in_the_test_splits_of_two_seeds_counts_once():
     env = order_desk.environment(Wanted(split=(4, 0, 4)))
-    result = compare(env=env, split=(2, 0, 6), rounds=0, methods="react,guide-only", seeds=[0, 1, 2])
+    result = compare(wavering(), env, split=(2, 0, 6), rounds=0, methods="react,guide-only", seeds=[0, 1, 2])
     (table,) = result.tables
     assert 6 < table.n == len({task for each in table.seeds for task in each.methods["react"].scores})
     assert table.methods["react"].score == pytest.approx(fmean(table.methods["react"].by_seed.values()))
+    contrast = table.methods["guide-only"].against_react
+    assert contrast.diff == pytest.approx(table.methods["guide-only"].score - table.methods["react"].score)
+    assert contrast.tasks.wins + contrast.tasks.ties + contrast.tasks.losses == table.n
+
+
+def test_intervals_hold_where_the_seeds_splits_overlap():
+    """Two methods are equally good on average, and each is sure of its own tasks, so a task seen again is no news."""
+    draw, trials, missed = random.Random(0), 200, Counter()
+    for _ in range(trials):
+        truth = {name: [draw.random() < 0.5 for _ in range(30)] for name in ("react", "other")}
+        splits = {seed: draw.sample(range(30), 15) for seed in range(4)}
+        names = {seed: {str(task): str(task) for task in tasks} for seed, tasks in splits.items()}
+        methods = {}
+        for name, solves in truth.items():
+            runs = {
+                seed: [Episode(str(n), "", score=float(solves[n])) for n in tasks] for seed, tasks in splits.items()
+            }
+            methods[name] = over_seeds({seed: Outcomes("baseline", each) for seed, each in runs.items()}, names)
+        other = with_contrasts(methods)["other"]
+        missed["score"] += not other.interval[0] <= 0.5 <= other.interval[1]
+        missed["difference"] += other.against_react.p < 0.05
+    assert max(missed.values()) <= 0.08 * trials
 
 
 def test_deterministic_react_is_checked_under_the_second_seed_and_not_run_under_the_third():
@@ -154,7 +181,14 @@ def test_latency_is_that_of_the_calls_when_they_were_made(monkeypatch):
     # Half of the tickets take two calls, and half three. The empty graph's calls are replays of ReAct's.
     assert latencies() == latencies() == latencies(out="reused", reuse="out") == {"react": (5, 6), "pgraph": (5, 6)}
     assert [(row["seconds_median"], row["seconds_p95"]) for row in rows("bench.csv")] == [("5.0", "6.0")] * 2
-    assert "| 5.0 (6.0) |" in Path("out/bench.md").read_text()
+    assert "| react | 5.00 | 6.00 |" in Path("out/bench.md").read_text()
+
+
+def test_replies_from_files_have_no_latency():
+    Path("kept").mkdir()
+    Path("kept/solver-001-reply.md").write_text('{"tool": "finish", "arguments": {}}')
+    react = compare("recorded:kept", methods="react", split=(0, 0, 1), rounds=0, max_steps=1).methods["react"]
+    assert (react.usage["solver"].calls, react.latency) == (1, None)
 
 
 def test_an_environments_measures_are_in_every_table():

@@ -37,7 +37,7 @@ def test_tau_benchs_published_runs(real_data):
     for run in json.loads((real_data / "tau-bench" / "gpt-4o-airline.json").read_text()):
         trials[run["task_id"]].append(run["reward"])
     measured = standing("baseline", *trials.values())
-    assert (len(measured.scores), measured.repeats, measured.score) == (50, 4, 84 / 200)
+    assert (len(measured.scores), len(measured.pass_hat), measured.score) == (50, 4, 84 / 200)
     assert [round(value, 3) for value in measured.pass_hat.values()] == [0.42, 0.273, 0.22, 0.2]
     unclustered = stats.binomtest(84, 200).proportion_ci(method="wilson")
     assert measured.interval[0] < unclustered.low - 0.02 < unclustered.high + 0.02 < measured.interval[1]
