@@ -75,10 +75,10 @@ class GepaSearch:
         await run_with_jobs(partial(self._optimize, enough))
 
     def _optimize(self, enough: Callable[[], bool], wait: Wait) -> None:
-        import gepa
+        from gepa.api import optimize
 
         adapter: Any = _Adapter(self, wait)
-        gepa.optimize(
+        optimize(
             {_COMPONENT: ""},
             list(self._experiment.splits.train),
             list(self._experiment.splits.validation),
@@ -139,7 +139,7 @@ class _Adapter:
     propose_new_texts = None
 
     def evaluate(self, batch: list[Task], candidate: dict[str, str], capture_traces: bool = False) -> Any:
-        from gepa import EvaluationBatch
+        from gepa.core.adapter import EvaluationBatch
 
         episodes = self.wait(partial(self.search.play, candidate[_COMPONENT], batch))
         scores = [episode.score for episode in episodes]
