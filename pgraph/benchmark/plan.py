@@ -214,7 +214,6 @@ def _placed(plan: RunPlan, out: Path, has_parts: bool, runs: Sequence[RunPlan]) 
             changes |= {name: deepcopy(getattr(settings, name)) for name in PARTS}
     graphs = [each.experiment.graph for each in runs if each.table[0] == plan.table[0]]
     experiment = plan.experiment.held_out_from(graphs).varied(settings.model_copy(update=changes))
-    reuse = folders.reused(experiment.settings.reuse, label, seed)
-    return replace(
-        plan, experiment=replace(experiment, settings=experiment.settings.model_copy(update={"reuse": reuse}))
-    )
+    # Last, since `start_from` is the default of `reuse`.
+    placed = experiment.settings.model_copy(update={"reuse": folders.reused(experiment.settings.reuse, label, seed)})
+    return replace(plan, experiment=replace(experiment, settings=placed))
