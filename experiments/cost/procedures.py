@@ -166,7 +166,7 @@ PERMITS = Procedure(
     _CODES,
     explains=True,
 )
-"""A long tail of rare rules, which takes about as many rounds as the published runs. Kept out of tuning too."""
+"""A long tail of rare rules, which takes many proposals. Kept out of tuning too."""
 FIRST_STEP = replace(RETURNS, name="first-step", rewords_start=True)
 
 PROCEDURES = {each.name: each for each in (RETURNS, INCIDENTS, CLAIMS, PERMITS, FIRST_STEP)}
