@@ -81,13 +81,11 @@ class BenchRun:
         return stop
 
     def _after_round(self) -> None:
-        training, ledger, most = self._training, self._run.journal.ledger, self._plan.settings.training_tokens
+        training, most = self._training, self._plan.settings.training_tokens
         training.save_graph()
-        # A resumed run's ledger may already hold a part of the next round.
-        used = ledger.usage(_GRAPH, through=ledger.round).tokens
+        used = self._run.journal.ledger.end_round().tokens
         if most and used >= most and training.caught_up and not training.evolution.ending:
             training.evolution.ending = f"Training ends here: it has used {used:,} of its {most:,} tokens."
-        ledger.round += 1
 
     def _graph_cost(self) -> Usage:
         return self._run.journal.ledger.usage(_GRAPH) if self._plan.evolves else Usage()

@@ -81,6 +81,14 @@ def test_its_budget_is_the_graphs_training_and_no_other_method_pays_for_it(test)
     assert run(methods="gepa,rap,pgraph", test=test).methods == methods
 
 
+def test_like_the_graph_it_pays_once_for_a_request_that_it_makes_again():
+    model = Scripted(script)
+    calls = run(model, methods="gepa", rounds=4).methods["gepa"].training.calls
+    asked = [json.dumps(body) for body in model.requests[:calls] if not is_reflection(body)]
+    assert len(asked) == len(set(asked))
+    assert calls == len(asked) + history()["reflections"]
+
+
 def test_with_no_graph_it_gets_the_episodes_of_the_rounds():
     run()
     assert history()["budget"] == {"episodes": 2 * 6 + 3 * 4}

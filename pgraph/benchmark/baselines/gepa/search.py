@@ -1,6 +1,5 @@
 """The `gepa` package's search, with its episodes and reflections made by a run's own runner."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -58,11 +57,11 @@ class GepaSearch:
         self._experiment, self._runner, self._minibatch = experiment, runner, minibatch
         self._assembly = Assembly(experiment, runner)
         self._validation = {task.id for task in experiment.splits.validation}
-        # The package draws afresh for each evaluation. Below 0, no call is shared with the graph's rounds or a test.
-        self._repeats = itertools.count(-1, -1)
+        self._ledger = runner.journal.ledger
         self.best: list[Best] = []
         """Oldest first. The first has no instructions."""
         self.usage = Usage()
+        """By the end of the latest iteration. As for the graph, a request that is made again is replayed, and free."""
         self.iterations = self.episodes = self.reflections = self.faulty_reflections = 0
 
     @property
@@ -72,7 +71,8 @@ class GepaSearch:
 
     async def run(self, enough: Callable[[], bool]) -> None:
         """`enough` is asked after the first validation, and after each iteration."""
-        await run_with_jobs(partial(self._optimize, enough))
+        with self._ledger.account(GEPA):
+            await run_with_jobs(partial(self._optimize, enough))
 
     def _optimize(self, enough: Callable[[], bool], wait: Wait) -> None:
         from gepa.api import optimize
@@ -94,9 +94,8 @@ class GepaSearch:
         distinct = list({task.id: task for task in tasks}.values())  # the package fills a minibatch up with repeats
         purpose = Purpose("validate" if tasks[0].id in self._validation else "train", method=GEPA)
         agent = self._assembly.solver(Instructed(instructions))
-        episodes = await self._runner.batch(agent, distinct, purpose, next(self._repeats))
+        episodes = await self._runner.batch(agent, distinct, purpose)
         self.episodes += len(episodes)
-        self.usage = sum((used for episode in episodes for used in episode.usage.values()), self.usage)
         by_task = {episode.task_id: episode for episode in episodes}
         return [by_task[task.id] for task in tasks]
 
@@ -111,10 +110,9 @@ class GepaSearch:
     async def _reflect(self, prompt: Any) -> str:
         self._runner.progress.stage(f"{GEPA} reflects")
         request = Request([{"role": "user", "content": prompt}])
-        reply = await self._runner.models.ask("refiner", request, Position(f"{GEPA} learns", next(self._repeats), 0))
+        reply = await self._runner.models.ask("refiner", request, Position(f"{GEPA} learns", 0, self.reflections))
         if reply.ending == "overflow":
             raise InputError(f"A prompt of {GEPA} does not fit the refiner model's window. Lower refiner_tokens.")
-        self.usage += Usage.of(reply)
         self.reflections += 1
         if reply.fault or not reply.text.strip():
             self.faulty_reflections += 1
@@ -122,7 +120,7 @@ class GepaSearch:
 
     async def _take_stock(self, state: Any, enough: Callable[[], bool]) -> bool:
         """An iteration adds one candidate at most. Of equals, the package too keeps the earliest."""
-        self.iterations = state.i + 1
+        self.iterations, self.usage = state.i + 1, self._ledger.end_round()
         score, candidate = state.program_full_scores_val_set[-1], state.program_candidates[-1]
         if not self.best or score > self.best[-1].validation_score:
             self.best.append(Best(self.iterations, self.usage.tokens, score, candidate[_COMPONENT]))

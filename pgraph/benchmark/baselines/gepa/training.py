@@ -90,7 +90,7 @@ class GepaTraining:
             return "its budget was spent"
         if self.most_reflections and search.reflections >= self.most_reflections:
             return "it reached learning_calls"
-        # A user's own agent may report no tokens, and a budget of them would then never run out.
+        # With no failure to reflect on, all is replayed, and a budget of tokens would never run out.
         idle = self._tokens.count(search.usage.tokens) - 1
         if self.allowance.unit == "tokens" and idle >= len(self.experiment.splits.train):
             return "it found no training task to reflect on"
