@@ -66,14 +66,12 @@ def estimate(plan: RunPlan, models: Mapping[Role, Model]) -> Usage:
         def iterations(count: float) -> Usage:
             return episodes(count * later, advice=_INSTRUCTION_TOKENS) + proposals(count, prompt)
 
-        if allowance.unit == "tokens":
-            wanted = (allowance.amount - episodes(first).tokens) / iterations(1).tokens
-        else:
-            wanted = (allowance.amount - first) / later
-        return episodes(first) + iterations(min(max(0, math.ceil(wanted)), plan.settings.learning_calls or math.inf))
+        for_tokens = (allowance.tokens - episodes(first).tokens) / iterations(1).tokens
+        wanted = math.ceil(max(0, for_tokens, (allowance.episodes - first) / later))
+        return episodes(first) + iterations(min(wanted, plan.settings.learning_calls or math.inf))
 
     total = calls("judge", len(tasks) * ("judge" in env.roles), opening)
-    most_tokens, graph_tokens = plan.settings.training_tokens, None
+    most_tokens, graph_tokens = plan.settings.training_tokens, 0
     if plan.evolves:
         rounds = range(1, experiment.schedule.rounds + 1)
         within = bisect_left(rounds, most_tokens or math.inf, key=lambda count: evolution(count).tokens)

@@ -116,8 +116,7 @@ class BenchRun:
 
     async def _search(self, name: str) -> Agent:
         settings = self._plan.settings
-        graph_tokens = self._graph_cost().tokens if self._plan.evolves else None
-        allowance = Allowance.of(self._experiment, settings.training_tokens, graph_tokens)
+        allowance = Allowance.of(self._experiment, settings.training_tokens, self._graph_cost().tokens)
         training = GepaTraining(self._experiment, self._runner, allowance, settings.learning_calls)
         agent, self._costs[name], self._notes[name] = await training.run()
         return agent

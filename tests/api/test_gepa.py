@@ -73,7 +73,7 @@ def test_it_reflects_on_training_tasks_with_their_feedback_and_is_charged_for_al
 
 
 @pytest.mark.parametrize("test", [True, False])
-def test_its_budget_is_the_graphs_training_and_no_other_method_pays_for_it(test):
+def test_it_gets_at_least_the_graphs_tokens_and_no_other_method_pays_for_it(test):
     without = run(methods="rap,pgraph", out="without", test=test).methods
     methods = run(methods="gepa,rap,pgraph", test=test).methods
     assert {name: methods[name].training for name in without} == {name: without[name].training for name in without}
@@ -91,8 +91,16 @@ def test_like_the_graph_it_pays_once_for_a_request_that_it_makes_again():
 
 def test_with_no_graph_it_gets_the_episodes_of_the_rounds():
     run()
-    assert history()["budget"] == {"episodes": 2 * 6 + 3 * 4}
+    assert history()["budget"] == {"episodes": 2 * 6 + 3 * 4, "tokens": 0}
     assert 24 <= history()["episodes"] < 24 + 2 * 3 + 4
+
+
+def test_a_graph_that_trains_cheaply_does_not_starve_it():
+    methods = run(methods="gepa,pgraph", refiner="mine", detours=0, split=(4, 8, 4), batch=2).methods
+    assert history()["episodes"] >= 2 * 2 + 3 * 8
+    assert (
+        methods["gepa"].training == run(methods="gepa", out="alone", split=(4, 8, 4), batch=2).methods["gepa"].training
+    )
 
 
 def test_a_stated_budget_can_be_raised_and_lowered_with_nothing_paid_twice():

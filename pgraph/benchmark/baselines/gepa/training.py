@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pgraph.benchmark.baselines.gepa.search import GEPA, GepaSearch
 from pgraph.core.episode import Agent
@@ -28,28 +28,29 @@ def require_ready(experiment: Experiment) -> None:
 
 
 class Allowance(NamedTuple):
-    """GEPA's budget. The iteration in which it runs out is finished."""
+    """GEPA's budget, which is spent when both counts are reached. The iteration in which that happens is finished."""
 
-    amount: int
-    unit: Literal["tokens", "episodes"]
-    source: str
+    tokens: int
+    episodes: int = 0
 
     @classmethod
-    def of(cls, experiment: Experiment, stated_tokens: int | None, graph_tokens: int | None) -> "Allowance":
-        if stated_tokens is not None:
-            return cls(stated_tokens, "tokens", "given by --training-tokens")
-        if graph_tokens is not None:
-            return cls(graph_tokens, "tokens", "those of the graph's training")
+    def of(cls, experiment: Experiment, stated_tokens: int | None, graph_tokens: int) -> "Allowance":
+        """The graph's tokens alone would starve it: a graph can train on less than GEPA's first validation takes."""
+        if stated_tokens:
+            return cls(stated_tokens)
         settings, splits = experiment.settings, experiment.splits
         rounds = settings.rounds or experiment.env.rounds
         batch = min(settings.batch or experiment.env.batch, len(splits.train))
-        return cls(rounds * batch + (rounds + 1) * len(splits.validation), "episodes", "those of a graph's rounds")
+        return cls(graph_tokens, rounds * batch + (rounds + 1) * len(splits.validation))
 
     def __str__(self) -> str:
-        return f"{self.amount:,} {self.unit}, {self.source}"
+        if not self.episodes:
+            return f"{self.tokens:,} tokens, given by --training-tokens"
+        episodes = f"{self.episodes:,} episodes, as many as a graph's rounds could play"
+        return f"{episodes}, and at least the graph's tokens" if self.tokens else episodes
 
     def is_spent_by(self, search: GepaSearch) -> bool:
-        return (search.usage.tokens if self.unit == "tokens" else search.episodes) >= self.amount
+        return search.usage.tokens >= self.tokens and search.episodes >= self.episodes
 
 
 class Found(NamedTuple):
@@ -92,7 +93,7 @@ class GepaTraining:
             return "it reached learning_calls"
         # With no failure to reflect on, all is replayed, and a budget of tokens would never run out.
         idle = self._tokens.count(search.usage.tokens) - 1
-        if self.allowance.unit == "tokens" and idle >= len(self.experiment.splits.train):
+        if idle >= len(self.experiment.splits.train):
             return "it found no training task to reflect on"
         return ""
 
@@ -110,7 +111,7 @@ class GepaTraining:
         folder = self.experiment.settings.out or Path()
         history = {
             "version": version(GEPA),
-            "budget": {self.allowance.unit: self.allowance.amount},
+            "budget": self.allowance._asdict(),
             "tokens": search.usage.tokens,
             "episodes": search.episodes,
             "reflections": search.reflections,
