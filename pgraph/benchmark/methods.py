@@ -1,8 +1,8 @@
 """The methods by name, a user's own, and the adviser that holds each to the same rules."""
 
 from collections.abc import Callable
-from copy import copy
-from dataclasses import dataclass
+from copy import copy, deepcopy
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -53,10 +53,20 @@ class BenchMethod:
     """How it uses the graph. None means as the settings say."""
     searches: bool = False
     """Whether it is GEPA, which plays its own training episodes and reads none of the shared ones."""
+    given: Any = None
+    """A user's own, as it was named."""
 
     @property
     def learns(self) -> bool:
         return self.method is not None and type(self.method).learn is not Method.learn
+
+    def unshared(self) -> "BenchMethod":
+        """For one run of several. What it learns under one seed may be another's test tasks."""
+        if self.given is None or not self.learns:
+            return self
+        method = load_part(self.given, Method)
+        with blamed(f"Give the class of {self.name!r}, not an instance. Copying it for each run"):
+            return replace(self, method=deepcopy(method) if method is self.method else method)
 
 
 @dataclass(frozen=True)
@@ -124,7 +134,7 @@ def _own(given: Any) -> BenchMethod:
     name = str(getattr(method, "name", type(method).__name__))
     if name == REACT:
         raise InputError(f"{REACT!r} is the name of the method that all others are tested against. Choose another.")
-    return BenchMethod(name, "own", method)
+    return BenchMethod(name, "own", method, given=given)
 
 
 @dataclass(frozen=True)

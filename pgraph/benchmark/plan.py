@@ -212,6 +212,7 @@ def _placed(plan: RunPlan, out: Path, has_parts: bool, runs: Sequence[RunPlan]) 
     if len(runs) > 1:  # what a user's part remembers of one run must not reach the next
         with blamed("Copying your refiner or gate for each run"):
             changes |= {name: deepcopy(getattr(settings, name)) for name in PARTS}
+        plan = replace(plan, methods=[each.unshared() for each in plan.methods])
     graphs = [each.experiment.graph for each in runs if each.table[0] == plan.table[0]]
     experiment = plan.experiment.held_out_from(graphs).varied(settings.model_copy(update=changes))
     # Last, since `start_from` is the default of `reuse`.

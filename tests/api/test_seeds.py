@@ -138,6 +138,22 @@ def test_an_earlier_run_serves_its_own_seed_only():
     assert not model.requests
 
 
+def test_what_an_own_method_learns_in_one_run_does_not_reach_another():
+    known = []
+
+    class Hoarder(pgraph.Method):
+        def __init__(self):
+            self.episodes = []
+
+        def learn(self, experience):
+            self.episodes += experience.episodes
+            known.append(len(self.episodes))
+
+    compare(methods=[Hoarder()], seeds=[0, 1], batch=2)
+    compare(methods=[Hoarder], models=[Scripted(desk), Scripted(desk, "other")], batch=2, out="models")
+    assert known == [2] * 4
+
+
 def test_each_seed_has_its_own_external_and_recorded_replies(cli):
     settings = {"methods": "pgraph", "seeds": [0, 1], "split_seed": 0, "revisions": 0}
     with pytest.raises(Stopped) as stop:
