@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pgraph.benchmark import folders
 from pgraph.benchmark.baselines.gepa.training import require_ready
+from pgraph.benchmark.folders import Part
 from pgraph.benchmark.methods import PGRAPH, BenchMethod, methods_named
 from pgraph.benchmark.settings import BenchSettings, by_name, listed
 from pgraph.compare.standings import REACT
@@ -206,9 +206,9 @@ def _run_plan(
 
 def _placed(plan: RunPlan, out: Path, has_parts: bool, runs: Sequence[RunPlan]) -> RunPlan:
     """In its folder, and on the test tasks that no starting graph for its environment has seen."""
-    settings, label, seed = plan.settings, plan.label, plan.seed if plan.is_one_of_seeds else None
-    changes: dict[str, object] = {"out": folders.folder_in(out, label, seed) if has_parts else out}
-    changes |= folders.own_recordings(settings, label, seed)
+    settings, part = plan.settings, Part(plan.label, plan.seed, plan.is_one_of_seeds)
+    changes: dict[str, object] = {"out": part.folder_in(out) if has_parts else out}
+    changes |= part.recordings(settings)
     if len(runs) > 1:  # what a user's part remembers of one run must not reach the next
         with blamed("Copying your refiner or gate for each run"):
             changes |= {name: deepcopy(getattr(settings, name)) for name in PARTS}
@@ -216,5 +216,5 @@ def _placed(plan: RunPlan, out: Path, has_parts: bool, runs: Sequence[RunPlan]) 
     graphs = [each.experiment.graph for each in runs if each.table[0] == plan.table[0]]
     experiment = plan.experiment.held_out_from(graphs).varied(settings.model_copy(update=changes))
     # Last, since `start_from` is the default of `reuse`.
-    placed = experiment.settings.model_copy(update={"reuse": folders.reused(experiment.settings.reuse, label, seed)})
+    placed = experiment.settings.model_copy(update={"reuse": part.reused(experiment.settings.reuse)})
     return replace(plan, experiment=replace(experiment, settings=placed))

@@ -138,6 +138,14 @@ def test_an_earlier_run_serves_its_own_seed_only():
     assert not model.requests
 
 
+def test_one_seed_of_several_is_not_paid_for_again_when_it_is_given_alone():
+    settings, model = {"methods": "react", "rounds": 0}, Scripted(desk)
+    compare(seeds=[0, 1], **settings)
+    compare(model, seed=1, reuse="out", out="alone", **settings)
+    compare(models=[model], seed=1, **settings)
+    assert not model.requests
+
+
 def test_what_an_own_method_learns_in_one_run_does_not_reach_another():
     known = []
 
