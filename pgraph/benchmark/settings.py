@@ -25,13 +25,24 @@ def _seeds(value: Any) -> Any:
     return [value] if isinstance(value, int) else listed(value)
 
 
+def _seed(value: Any) -> int:
+    """Pydantic would read 0-4 as -4."""
+    try:
+        return int(str(value))
+    except ValueError:
+        raise ValueError("each seed is a whole number, as in 0,1,2.") from None
+
+
 def _each_once(seeds: list[int]) -> list[int]:
     if twice := [seed for seed in seeds if seeds.count(seed) > 1]:
         raise ValueError(f"{twice[0]} is given twice. Each seed is one run of every method.")
     return seeds
 
 
-_Seeds = Annotated[list[int], Field(min_length=1, max_length=100), BeforeValidator(_seeds), AfterValidator(_each_once)]
+_Seed = Annotated[int, BeforeValidator(_seed)]
+_Seeds = Annotated[
+    list[_Seed], Field(min_length=1, max_length=100), BeforeValidator(_seeds), AfterValidator(_each_once)
+]
 _LISTED = BeforeValidator(listed)
 _Entries = Annotated[dict[str, dict[str, Any]], BeforeValidator(by_name)]
 
@@ -47,7 +58,7 @@ class BenchSettings(Settings):
     seeds: _Seeds | None = Field(None, exclude=True)
     repeats: int = Field(1, ge=1, le=100)
     advice_tokens: int = Field(2000, ge=100)
-    training_tokens: PositiveInt | None = None
+    training_tokens: int | None = Field(None, ge=1, le=10**15)
     learning_calls: PositiveInt | None = None
     horizon: PositiveInt | None = None
 

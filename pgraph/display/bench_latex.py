@@ -37,4 +37,4 @@ def _table(grid: Grid, label: str) -> Iterator[str]:
 
 def _text(cell: str) -> str:
     printable = "".join(letter if letter.isprintable() else "?" for letter in " ".join(cell.split()))
-    return printable.translate(str.maketrans(_ESCAPES))
+    return re.sub("-(?=-)", "-{}", printable.translate(str.maketrans(_ESCAPES)))  # two would be set as a dash

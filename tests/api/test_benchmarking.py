@@ -261,7 +261,7 @@ def awkward(**settings):
         name = "=SUM(1)|<b>_$x^$\\input{a}%"
         briefing = RULE
 
-    env = replace(order_desk.environment(Wanted(split=SMALL["split"])), name="@desk & [co]")
+    env = replace(order_desk.environment(Wanted(split=SMALL["split"])), name="@desk & [co]--")
     return run(env=env, methods=["react", Named], **settings), Named.name
 
 
@@ -269,11 +269,12 @@ def test_names_stay_text_in_every_table():
     result, name = awkward()
     with Path("out/bench.csv").open() as file:
         _, row = csv.DictReader(file)
-    assert (row["env"], row["method"]) == ("'@desk & [co]", f"'{name}")
+    assert (row["env"], row["method"]) == ("'@desk & [co]--", f"'{name}")
     assert float(row["vs_react_diff"]) == result.methods[name].against_react.diff
     assert r"| =SUM(1)\|\<b\>\_\$x^\$\\input{a}% |" in Path("out/bench.md").read_text()
     escaped = r"\textless{}b\textgreater{}\_\$x\textasciicircum{}\$\textbackslash{}input\{a\}\% &"
-    assert escaped in Path("out/bench.tex").read_text()
+    tex = Path("out/bench.tex").read_text()
+    assert escaped in tex and "{[}co]-{}-" in tex
 
 
 @pytest.mark.slow

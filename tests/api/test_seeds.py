@@ -245,7 +245,9 @@ def test_the_callers_seeds_replace_the_files(file, given, seeds):
     ("arguments", "message"),
     [
         (["--seeds", "0,0"], "seeds: 0 is given twice"),
-        (["--seeds", "a"], "seeds.0: Input should be a valid integer"),
+        (["--seeds", "a"], "each seed is a whole number"),
+        (["--seeds", "0-4"], "each seed is a whole number"),
+        (["--training-tokens", "9" * 400], "training_tokens: Input should be less"),
         (["--seeds", ","], "at least 1 item"),
         (["--seeds", ",".join(map(str, range(101)))], "at most 100 items"),
         (["--seeds", "0,1", "--seed", "0"], "--seed or --seeds, not both"),
