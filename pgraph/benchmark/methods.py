@@ -90,6 +90,7 @@ def _in_mode(mode: Mode) -> BenchMethod:
     return BenchMethod(mode, "graph", None, lambda assembly, graph, _: assembly.in_mode(mode, graph), mode=mode)
 
 
+_GUIDE_ONLY = BenchMethod("guide-only", "baseline", GuideOnly(), guide_calls=1)
 _TEN = [
     BenchMethod(REACT, "baseline", Method()),
     BenchMethod("memorybank", "baseline", MemoryBank(), calls_for_a_task=1.5),
@@ -98,7 +99,7 @@ _TEN = [
     BenchMethod("autoguide", "baseline", AutoGuide(), guide_calls=1, calls_for_a_task=0.5),
     BenchMethod("awm", "baseline", WorkflowMemory(), calls_for_a_task=0.1),
     BenchMethod("knowagent", "baseline", KnowAgent(), calls_for_a_task=0.01),
-    BenchMethod("guide-only", "baseline", GuideOnly(), guide_calls=1),
+    _GUIDE_ONLY,
     _with_graph("static", StaticProcedure),
     BenchMethod(
         PGRAPH, "graph", use_graph=lambda assembly, graph, _: assembly.guided(graph), guide_calls=0.5, mode=None
@@ -114,7 +115,7 @@ _EVERY = [*_TEN, BenchMethod(GEPA, "baseline", searches=True), *_ABLATIONS, *_MO
 _NAMED = {"all": _TEN, "ablations": _ABLATIONS} | {each.name: [each] for each in _EVERY}
 
 
-def methods_named(wanted: list[Any]) -> list[BenchMethod]:
+def methods_named(wanted: list[Any], protocol: str = "default") -> list[BenchMethod]:
     found: dict[str, BenchMethod] = {}
     for each in wanted:
         is_name = isinstance(each, str) and ".py" not in each
@@ -126,6 +127,8 @@ def methods_named(wanted: list[Any]) -> list[BenchMethod]:
         for method in _NAMED[each.lower()] if is_name else [_own(each)]:
             if found.setdefault(method.name, method) is not method:
                 raise InputError(f"Two methods are named {method.name!r}. Give your class another `name`.")
+    if protocol == "paper" and found.get(_GUIDE_ONLY.name) is _GUIDE_ONLY:
+        found[_GUIDE_ONLY.name] = replace(_GUIDE_ONLY, method=GuideOnly(is_detailed=True))
     return list(found.values())
 
 

@@ -161,7 +161,7 @@ def _runs_of_seeds(env: str | Environment, fields: dict[str, Any], place: str) -
 
 def _runs(env: str | Environment, fields: dict[str, Any], place: str) -> Iterator[RunPlan]:
     settings = experiments.validated(BenchSettings, fields, place)
-    chosen = methods_named(settings.methods)
+    chosen = methods_named(settings.methods, settings.protocol)
     if not chosen and not settings.variants:
         raise InputError("Name at least one method.")
     models = settings.models or [settings.model]

@@ -9,6 +9,7 @@ import pytest
 
 from pgraph.benchmark.baselines.method import Method
 from pgraph.benchmark.plan import plan_study
+from pgraph.core.environment import Environment
 from pgraph.core.model import Price, Refused
 from pgraph.envs.bundled import order_desk
 from pgraph.envs.loading import Wanted
@@ -98,6 +99,15 @@ def test_advice_keeps_to_its_tokens_and_learning_to_its_calls():
     result = run(model, methods=[Wordy, "memorybank", "rap"], advice_tokens=100, learning_calls=2)
     assert max(text_of(body).count("§") for body in model.requests) == 300
     assert result.methods["memorybank"].training.calls == result.methods["rap"].training.calls + 2
+
+
+@pytest.mark.parametrize(("protocol", "asked"), [("default", "three sentences"), ("paper", "detailed enough")])
+def test_the_guide_with_no_graph_knows_and_may_say_as_much_as_the_graphs(protocol, asked):
+    env = Environment(tasks=[{"input": "Ticket 1", "facts": {"tier": "gold"}}], score=lambda task, episode: 1)
+    model = Scripted(lambda body: call("finish") if body["tools"] else say("Finish."))
+    run(model, env=env, methods="guide-only", protocol=protocol, split=(0, 0, 1), rounds=0)
+    prompt = text_of(model.requests[0])
+    assert asked in prompt and 'Known: {"tier":"gold"}' in prompt
 
 
 def test_a_baseline_that_learned_nothing_says_so():
