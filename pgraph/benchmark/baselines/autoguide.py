@@ -61,9 +61,8 @@ class AutoGuide(Method):
 
 def _shared_steps(better: Episode, worse: Episode) -> int:
     """On two different tasks the arguments always differ, so only the tools are compared."""
-    same_task = better.task_id == worse.task_id
     for position, (one, other) in enumerate(zip(better.steps, worse.steps, strict=False)):
-        if one.tool != other.tool or (same_task and (one.arguments != other.arguments or not one.tool)):
+        if one.tool != other.tool:
             return position
     return min(len(better.steps), len(worse.steps)) - 1
 

@@ -18,11 +18,9 @@ class Summary(Form):
 
 class MemoryBank(Method):
     async def learn(self, experience: Experience) -> None:
-        failures = [worse for better, worse in experience.contrasts if better.task_id == worse.task_id]
-        chosen = {id(episode) for episode in [*experience.best, *failures][: experience.most_calls]}
         self._memories: list[str] = []
         cues: list[str] = []
-        for episode in (each for each in experience.episodes if id(each) in chosen):
+        for episode in experience.episodes[: experience.most_calls]:
             if reply := await experience.consult("memorybank", Summary, traces=experience.traces([episode])):
                 self._memories.append(f"(score {episode.score:.2f}) {reply.summary}")
                 cues.append(f"{_cue(episode)} {reply.summary}")

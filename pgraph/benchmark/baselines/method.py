@@ -1,6 +1,5 @@
 """What a method is, and what it may learn from."""
 
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +34,7 @@ class Experience:
     description: str
     tools: Sequence[ToolSpec]
     episodes: Sequence[Episode]
+    """One for each task."""
     room: int
     """The characters that a briefing and one step's advice may have together."""
     most_calls: int | None
@@ -61,33 +61,16 @@ class Experience:
         return None
 
     @cached_property
-    def attempts(self) -> list[list[Episode]]:
-        """Each task's episodes, in the order in which they ran."""
-        by_task = defaultdict(list)
-        for episode in self.episodes:
-            by_task[episode.task_id].append(episode)
-        return list(by_task.values())
-
-    @cached_property
-    def best(self) -> list[Episode]:
-        """Each task's best episode: by score, then finished, then short."""
-        return [max(each, key=lambda run: (run.score, run.status == "done", -len(run.steps))) for each in self.attempts]
-
-    @cached_property
     def successes(self) -> list[Episode]:
-        """The best episodes with the full score. Where under a quarter have it, the top quarter, if above 0."""
-        scores = sorted((episode.score for episode in self.best), reverse=True)
-        return [each for each in self.best if each.score > 0 and each.score >= scores[(len(scores) - 1) // 4]]
+        """The episodes with the full score. Where under a quarter have it, the top quarter, if above 0."""
+        scores = sorted((episode.score for episode in self.episodes), reverse=True)
+        return [each for each in self.episodes if each.score > 0 and each.score >= scores[(len(scores) - 1) // 4]]
 
     @cached_property
     def contrasts(self) -> list[tuple[Episode, Episode]]:
-        """(better, worse) on one task, and then tasks that never did better beside their most similar success."""
+        """(better, worse): each episode beside the most similar success, where that scored higher."""
+        if not self.successes:
+            return []
         similar = Index([task_text(episode) for episode in self.successes])
-        own, borrowed = [], []
-        for best, attempts in zip(self.best, self.attempts, strict=True):
-            # The earliest shortfall is the solver's own mistake. Later ones may be exploration's.
-            if worse := next((each for each in attempts if each.score < best.score), None):
-                own.append((best, worse))
-            elif self.successes and (match := self.successes[similar.ranked(task_text(best))[0]]).score > best.score:
-                borrowed.append((match, best))
-        return own + borrowed
+        pairs = [(self.successes[similar.ranked(task_text(each))[0]], each) for each in self.episodes]
+        return [(better, worse) for better, worse in pairs if better.score > worse.score]
