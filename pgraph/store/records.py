@@ -85,10 +85,12 @@ class Records:
                 self._db.table(table).delete_where()
             self._db.execute("DELETE FROM run WHERE key = 'result'")
 
-    def forget_phase(self, phase: str) -> None:
+    def forget_phase(self, phase: str, agent: str | None = None) -> None:
+        """The episodes of every agent, or of this one."""
+        chosen, values = "FROM episodes WHERE phase = ? AND agent = coalesce(?, agent)", [phase, agent]
         with self._db.atomic():
-            self._db.execute("DELETE FROM steps WHERE episode IN (SELECT id FROM episodes WHERE phase = ?)", [phase])
-            self._db.execute("DELETE FROM episodes WHERE phase = ?", [phase])
+            self._db.execute(f"DELETE FROM steps WHERE episode IN (SELECT id {chosen})", values)
+            self._db.execute(f"DELETE {chosen}", values)
 
     def graph(self, digest: str) -> Graph:
         return Graph.model_validate(from_column(self._db.table("graphs").get(digest)["graph"]))
