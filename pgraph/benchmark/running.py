@@ -71,6 +71,9 @@ class BenchRun:
 
     async def _evolve(self) -> BudgetSpent | None:
         training = self._training
+        if not self._experiment.env.agent:  # its calls could not be replayed
+            # What an earlier --no-test start scored is replayed call by call, so that the ledger sees it.
+            self._run.records.forget_phase("validation", training.assembly.guided(training.graph).key)
         with self._run.journal.ledger.account(_GRAPH):
             stop = await training.run(after_round=self._after_round)
         training.save_graph()

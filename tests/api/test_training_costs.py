@@ -25,6 +25,13 @@ def test_the_graph_bears_all_of_its_training_however_it_is_run():
     assert sealed.methods["pgraph"].training.calls == sum(sealed.calls.values())
 
 
+def test_rounds_that_are_added_later_cost_what_they_would_have_at_once():
+    whole = compare(methods="pgraph", test=False, out="whole")
+    compare(methods="pgraph", test=False, rounds=0)
+    added = compare(methods="pgraph", test=False)
+    assert (added.methods["pgraph"].training, added.calls) == (whole.methods["pgraph"].training, whole.calls)
+
+
 def test_training_tokens_end_the_rounds_at_the_same_place_after_a_stop():
     def rounds(**settings):
         result = compare(methods="pgraph", protocol="paper", **{"rounds": 4, "batch": 2, **settings})
