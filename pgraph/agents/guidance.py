@@ -18,6 +18,7 @@ from pgraph.graph.walker import Fault
 
 _LIMITS = (4000, 300)
 """On the characters of each text in a guide's prompt. The next is tried when the prompt overflows."""
+_PUBLISHED_REPLY_TOKENS = 2048
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class PaperAdviser(Adviser):
             groups = {"Edges from here (hop 1)": first, "Edges after those (hop 2)": edges[len(first) :]}
         nodes = dict.fromkeys([graph.by_id[node], *nodes_of(graph, edges)] if node else graph.nodes)
         render = partial(PROMPTS.render, "paper_guide", situation=situation, node=node, nodes=nodes, groups=groups)
-        return await consult_guide(situation, render, (LONGEST_RESULT, *_LIMITS))
+        return await consult_guide(situation, render, (LONGEST_RESULT, *_LIMITS), _PUBLISHED_REPLY_TOKENS)
 
 
 @dataclass(frozen=True)
@@ -119,11 +120,13 @@ def nodes_of(graph: Graph, edges: Sequence[Edge]) -> list[Node]:
     return [graph.by_id[name] for name in dict.fromkeys(end for edge in edges for end in (edge.source, edge.target))]
 
 
-async def consult_guide(situation: Situation, render: Callable[..., str], limits: Sequence[int] = _LIMITS) -> str:
+async def consult_guide(
+    situation: Situation, render: Callable[..., str], limits: Sequence[int] = _LIMITS, reply_tokens: int | None = None
+) -> str:
     """`render` makes the prompt, with a `limit` on the characters of each text."""
     for limit in limits:
         prompt = render(limit=limit)
-        reply = await situation.ask("guide", Request([{"role": "user", "content": prompt}]))
+        reply = await situation.ask("guide", Request([{"role": "user", "content": prompt}], reply_tokens=reply_tokens))
         if reply.ending != "overflow":
             return reply.text
     return ""  # the solver has seen the reply, and ends the episode

@@ -44,6 +44,8 @@ class Request:
     """A JSON Schema that the reply should be held to."""
     id: str = field(default="", compare=False)
     """Set by the runtime. It is the same for each try of a request, also after a resume."""
+    reply_tokens: int | None = None
+    """The room that its reply needs, for a model whose usual limit is short. The user's `max_tokens` overrides it."""
 
     def payload(self) -> dict[str, Any]:
         """A fresh copy in the OpenAI chat shape."""

@@ -41,7 +41,7 @@ class EmbeddedModel(Model):
             raise InputError(lacking_extra("The embedded model", "embedded") + ". Or name another model with --model.")
         self._weights = Weights.at(source)
         self.name = self._weights.name
-        self._max_tokens = max_tokens or _MAX_TOKENS.get(role, 96)
+        self._max_tokens, self._usual_tokens = max_tokens, _MAX_TOKENS.get(role, 96)
         self._progress = progress
 
     @cached_property
@@ -51,7 +51,8 @@ class EmbeddedModel(Model):
 
     async def complete(self, request: Request) -> Reply:
         messages = [{"role": m["role"], "content": well_formed(m["content"])} for m in request.messages]
-        question = {"messages": messages, "max_tokens": self._max_tokens, "schema": request.schema}
+        max_tokens = self._max_tokens or request.reply_tokens or self._usual_tokens
+        question = {"messages": messages, "max_tokens": max_tokens, "schema": request.schema}
         answer = await asyncio.wrap_future(_THREAD.submit(_engine(self._weights).ask, question, self._progress))
         if "overflow" in answer:
             return Reply({}, "overflow")

@@ -30,8 +30,6 @@ ROLES: tuple[Role, ...] = get_args(Role)
 REFINERS = ("model", "mine")
 PARTS = ("refiner", "gate", "adviser")
 """The settings that take a user's own part: an instance, its class, or `file.py:Name`."""
-_PAPER_REPLY_TOKENS = {"guide": 2048, "refiner": 8192}
-"""As published. An embedded model's own limits would cut these replies short."""
 
 
 def _or_instance_of(kind: type) -> WrapValidator:
@@ -171,8 +169,6 @@ class Settings(Schema):
         shared: dict[str, Any] = {"api_base": chosen.api_base or self.api_base}
         if role in ("solver", "router", "planner", "validator") and is_embedded(chosen.name):
             shared["max_tokens"] = chosen.max_tokens or mode_named(self.mode).embedded_reply_tokens
-        elif self.protocol == "paper" and is_embedded(chosen.name):
-            shared["max_tokens"] = chosen.max_tokens or _PAPER_REPLY_TOKENS.get(role)
         # A price belongs to a model, so a role with another model does not inherit it.
         price = chosen.price or (self.price if chosen.name == self.model.name else None)
         return chosen.model_copy(update={**shared, "price": price})

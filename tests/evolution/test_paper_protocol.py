@@ -6,7 +6,6 @@ import re
 import pytest
 
 import pgraph
-from pgraph.runtime.settings import Settings
 from tests.support import parcels
 from tests.support.parcels import HELPFUL, all_roles, decisions, edges, environment, prompts, role_of
 from tests.support.scripted import Scripted
@@ -60,17 +59,42 @@ class TestGuide:
         assert re.findall(r"- (\w+) LEADS_TO", first) == ["Start"]
         assert re.findall(r"- (\w+) LEADS_TO", second) == ["track", "track"]
 
+
+class TestEmbeddedModel:
+    @pytest.fixture
+    def limits(self, monkeypatch):
+        """On the replies that its engine is asked for."""
+        found = set()
+
+        def ask(engine, question, progress):
+            found.add(question["max_tokens"])
+            return {"text": json.dumps(NOTHING), "cut_off": False, "tokens": [1, 1]}
+
+        monkeypatch.setattr("pgraph.models.embedded.find_spec", lambda name: True)
+        monkeypatch.setattr("pgraph.models.embedded.EmbeddedModel.window", 8192)
+        monkeypatch.setattr("pgraph.models.embedded._Engine.ask", ask)
+        return found
+
     @pytest.mark.parametrize(
-        ("options", "expected"),
+        ("settings", "limit"),
         [
-            ({"protocol": "paper"}, [None, 2048, 8192]),
-            ({"protocol": "paper", "guide_model": {"name": "embedded", "max_tokens": 200}}, [None, 200, 8192]),
-            ({}, [None, None, None]),
+            ({"guide_model": "embedded"}, 2048),
+            ({"guide_model": {"name": "embedded", "max_tokens": 200}}, 200),
+            ({"refiner_model": "embedded"}, 8192),
         ],
     )
-    def test_an_embedded_model_has_the_published_room_to_reply(self, options, expected):
-        settings = Settings(**options)
-        assert [settings.model_for(role).max_tokens for role in ("solver", "guide", "refiner")] == expected
+    def test_it_has_the_published_room_to_reply(self, limits, settings, limit):
+        evolve(NOTHING, **settings)
+        assert limits == {limit}
+
+    @pytest.mark.parametrize(
+        ("method", "limit"), [("local-generated", 2048), ("whole-generated", 2048), ("pgraph", 96)]
+    )
+    def test_the_generated_ablations_have_that_room_under_the_default_protocol(self, limits, method, limit):
+        fork = EXPERT.replace(edges=tuple(edge.model_copy(update={"when": ""}) for edge in EXPERT.edges))
+        models = {"model": Scripted(parcels.solve), "guide_model": "embedded"}
+        pgraph.bench(environment(), methods=[method], graph=fork, rounds=0, progress=False, **models)
+        assert limits == {limit}
 
 
 class TestRefiner:

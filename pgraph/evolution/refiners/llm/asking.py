@@ -20,11 +20,14 @@ class Conversation:
     """Takes the characters that it should fit."""
     characters: int
     schema: dict[str, Any] | None = None
+    reply_tokens: int | None = None
     _fault: tuple[Reply, str] | None = field(default=None, init=False)
 
     async def ask(self) -> Reply:
         for divisor in _SHRINKING:
-            request = Request(self._messages(self.characters // divisor), schema=self.schema)
+            request = Request(
+                self._messages(self.characters // divisor), schema=self.schema, reply_tokens=self.reply_tokens
+            )
             reply = await self.evidence.ask(request)
             if reply.ending != "overflow":
                 return reply

@@ -14,6 +14,8 @@ from pgraph.evolution.refiners.llm.replies import PROSE_EDITS, read_edits
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Graph
 
+_PUBLISHED_REPLY_TOKENS = 8192
+
 
 @dataclass(frozen=True)
 class PaperRefiner(Refiner):
@@ -33,7 +35,9 @@ class PaperRefiner(Refiner):
         self._parents[evidence.graph.digest] = evidence.graph
         schema = PROSE_EDITS if self.constrained else None
         prompt = partial(self._prompt, evidence)
-        conversation = Conversation(evidence, prompt, self.tokens * CHARACTERS_PER_TOKEN, schema)
+        conversation = Conversation(
+            evidence, prompt, self.tokens * CHARACTERS_PER_TOKEN, schema, _PUBLISHED_REPLY_TOKENS
+        )
         reply = await conversation.ask()
         try:
             return read_edits(reply, evidence.graph)
