@@ -37,6 +37,15 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     return _decoded(read_bytes(path, limit), path)
 
 
+def as_prose(text: str, path: Path) -> str:
+    """The file's text with plain line ends, if it has anything to read."""
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty.")
+    if "\0" in text:
+        raise InputError(f"{path}: this is not text in UTF-8. Save the file as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_lines(path: Path, limit: int = MAX_BYTES) -> Iterator[str]:
     with _opened(path, limit) as file:
         for number, raw in enumerate((line for chunk in file for line in chunk.splitlines()), 1):

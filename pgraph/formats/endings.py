@@ -1,9 +1,8 @@
 """The format that a file's name stands for, and the text of a file that is to be imported."""
 
-import re
 from pathlib import Path
 
-from pgraph.documents.files import file_ending, read_text, unpacked_name
+from pgraph.documents.files import as_prose, file_ending, read_text, unpacked_name
 from pgraph.errors import InputError
 
 _ENDINGS = {
@@ -26,9 +25,4 @@ def format_of(path: Path) -> str:
 def procedure_text(path: Path) -> str:
     if (ending := file_ending(path)) in _NOT_PLAIN_TEXT:
         raise InputError(f"{path}: pgraph does not read {ending} files. Save it as plain text or Markdown, in UTF-8.")
-    text = re.sub(r"\r\n?", "\n", read_text(path))
-    if not text.strip():
-        raise InputError(f"{path}: the file is empty.")
-    if "\0" in text:
-        raise InputError(f"{path}: this is not text in UTF-8. Save the file as UTF-8.")
-    return text
+    return as_prose(read_text(path), path)

@@ -157,10 +157,41 @@ def test_a_domain_may_have_plain_methods_and_no_metadata():
     assert (episode.score, list(episode.facts)) == (1, ["parcel_id", "postcode", "weigh"])
 
 
+def with_table(*rows, **metadata):
+    folder = depot(**metadata)
+    (folder / "test_set_with_outputs.csv").write_text("\n".join(rows))
+    return load("sop-bench", folder)[0].tasks
+
+
+def test_an_empty_row_is_no_task():
+    tasks = with_table("parcel_id,route", "a,go", ",", "b,", " , ", "c,go")
+    assert [(task.facts["parcel_id"], task.answer) for task in tasks] == [("a", "go"), ("b", ""), ("c", "go")]
+
+
+def test_a_second_copy_of_an_output_column_is_no_input():
+    tasks = with_table("parcel_id,route,route", "a,go,go", "b,go,go", "c,go,go", input_columns=[])
+    assert tasks[0].facts == {"parcel_id": "a"}
+
+
+def test_what_a_tool_takes_as_text_stays_text():
+    tasks = with_table("parcel_id,items,route", "[1],[1],go", "b,[],go", "c,[],go")
+    assert tasks[0].facts == {"parcel_id": "[1]", "items": [1]}
+
+
+def test_an_sop_with_windows_line_ends_is_sent_once():
+    folder, model = depot(), Scripted(lambda _: say("No."))
+    (folder / "sop.txt").write_bytes(SOP.replace(". ", ".\r\n").encode())
+    with pytest.raises(pgraph.PgraphError, match="no usable graph"):
+        pgraph.import_graph(folder / "sop.txt", env="sop-bench", data=folder, model=model, repairs=0)
+    assert text_of(model.requests[0]).count("Weigh the parcel.") == 1
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         ("sop.txt", " ", "sop.txt: the file is empty"),
+        ("sop.txt", "G\0o\0", "sop.txt: .*Save the file as UTF-8"),
+        ("test_set_with_outputs.csv", "parcel_id,route\na,go,\nb,go,", "csv:2: more cells than columns"),
         ("tools.py", "class Depot: ...", "tools.py: there is no class whose name ends in Manager"),
         ("tools.py", "import no_such_thing", "tools.py: .*no_such_thing"),
         ("tools.py", "class AManager:\n  def __init__(self, key): ...", r"tools.py: AManager\(\) failed"),

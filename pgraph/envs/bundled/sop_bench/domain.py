@@ -1,6 +1,7 @@
 """A domain's folder: the SOP, the tools, and a table with a case in each row."""
 
 import io
+import re
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from pgraph.core.tool import ToolSpec
-from pgraph.documents.files import read_bytes, read_text
+from pgraph.documents.files import as_prose, read_bytes, read_text
 from pgraph.documents.parsing import read_document
 from pgraph.envs.bundled.sop_bench.cells import plain
 from pgraph.envs.bundled.sop_bench.source import SOP
@@ -19,6 +20,8 @@ from pgraph.errors import InputError
 _TABLES = ("test_set.csv", "test_set_with_outputs.csv", "data.csv")
 """In the order in which the benchmark's loader looks, and then the name that its manual gives."""
 _USUAL_OUTPUTS = ("expected_output", "final_decision")
+_REPEAT = re.compile(r"\.\d+$")
+"""What pandas adds to a name that the header has twice."""
 
 
 class Metadata(BaseModel):
@@ -47,8 +50,12 @@ def read_domain(folder: Path) -> Domain:
     inputs, outputs = _columns(folder / "metadata.json", table, written[0])
     specs, manager = read_specs(folder / "toolspecs.json"), read_manager(folder / "tools.py")
     # An account number is text if a tool takes it so, and then keeps its leading zeros.
-    rows = plain(_read_table(table, dtype=dict.fromkeys(text_parameters(specs), str)))
-    answers = [{name: row[name] for name in outputs} for row in written]
+    texts = dict.fromkeys(text_parameters(specs), str)
+    rows, answers = [], []
+    for cells, typed in zip(written, _read_table(table, dtype=texts), strict=True):
+        if any(map(str.strip, cells.values())):
+            rows.append(plain(typed) | {name: typed[name] for name in texts if isinstance(typed.get(name), str)})
+            answers.append({name: cells[name] for name in outputs})
     return Domain(_read_sop(folder / SOP), manager, with_results(specs, manager, rows), inputs, outputs, rows, answers)
 
 
@@ -57,9 +64,7 @@ def _read_sop(path: Path) -> str:
         text = read_text(path)
     except InputError:
         text = read_bytes(path).decode("latin-1")  # as the benchmark's loader does
-    if not text.strip():
-        raise InputError(f"{path}: the file is empty.")
-    return text.strip()
+    return as_prose(text, path).strip()
 
 
 def _read_table(path: Path, **options: Any) -> list[dict[str, Any]]:
@@ -67,9 +72,12 @@ def _read_table(path: Path, **options: Any) -> list[dict[str, Any]]:
     import pandas
 
     try:
-        rows: list[dict[str, Any]] = pandas.read_csv(io.StringIO(read_text(path)), **options).to_dict("records")
+        frame = pandas.read_csv(io.StringIO(read_text(path)), **options)
     except ValueError as error:
         raise InputError(f"{path}: not valid CSV: {str(error).strip()}.") from None
+    if not isinstance(frame.index, pandas.RangeIndex):  # pandas has then moved every cell to another column
+        raise InputError(f"{path}:2: more cells than columns.")
+    rows: list[dict[str, Any]] = frame.to_dict("records")
     if not rows:
         raise InputError(f"{path}: there are no rows.")
     return rows
@@ -84,7 +92,8 @@ def _columns(path: Path, table: Path, columns: Collection[str]) -> tuple[list[st
     if absent := [name for name in outputs if name not in columns]:
         raise InputError(f"{table}:1: there is no column {absent[0]!r}, which {path.name} names as an output.")
     named = [name for name in columns if not name.startswith("Unnamed: ")]  # pandas' word for a blank header
-    wanted = metadata.input_columns or [name for name in named if name not in _USUAL_OUTPUTS]
+    others = [name for name in named if _REPEAT.sub("", name) not in (*_USUAL_OUTPUTS, *outputs)]
+    wanted = metadata.input_columns or others
     if not (inputs := [name for name in named if name in wanted and name not in outputs]):
         raise InputError(f"{table}:1: no column is an input. See `input_columns` in {path.name}.")
     return inputs, outputs
