@@ -3,6 +3,8 @@
 import random
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
+from typing import TypeVar
 
 from pgraph.core.environment import Environment
 from pgraph.core.task import Splits, Task, split_named
@@ -11,6 +13,8 @@ from pgraph.documents.parsing import collector_paused
 from pgraph.envs.task_fields import PlacedTask
 from pgraph.envs.task_files import read_tasks
 from pgraph.errors import InputError
+
+ItemT = TypeVar("ItemT")
 
 
 @collector_paused()
@@ -46,6 +50,14 @@ def split_tasks(
 def in_training_order(splits: Splits, seed: int) -> Splits:
     """The same splits, with the training tasks in this seed's order."""
     return splits._replace(train=random.Random(f"order:{seed}").sample(splits.train, len(splits.train)))
+
+
+def kinds_in_turn(items: Sequence[ItemT], kind: Callable[[ItemT], str], seed: str) -> list[ItemT]:
+    """Shuffled, with one of each kind after another, so that the first few have as many of every kind."""
+    kinds: dict[str, list[ItemT]] = {}
+    for item in random.Random(seed).sample(items, len(items)):
+        kinds.setdefault(kind(item), []).append(item)
+    return [item for turn in zip_longest(*kinds.values()) for item in turn if item is not None]
 
 
 def content_digest(task: Task, env: Environment) -> str:

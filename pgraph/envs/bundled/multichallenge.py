@@ -1,7 +1,5 @@
 """MultiChallenge: write the next reply in a long conversation, for a judge to check."""
 
-import random
-from itertools import zip_longest
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
@@ -14,6 +12,7 @@ from pgraph.core.world import World
 from pgraph.envs.judging import PROMPTS, Verdict, YesOrNo, judge
 from pgraph.envs.loading import Wanted
 from pgraph.envs.sources import Source, locate, not_downloaded, rows
+from pgraph.envs.splitting import kinds_in_turn
 
 SOURCE = Source(
     "https://huggingface.co/datasets/ScaleAI/MultiChallenge/resolve/670fd81f270314d0f8f82b34fcfe2187fd28f699"
@@ -82,10 +81,7 @@ class Conversation(World):
 
 def _balanced(tasks: list[Task], count: int, seed: int) -> list[Task]:
     """One of each axis in turn, so that their plain mean is the official score: the mean of the axes' rates."""
-    axes: dict[str, list[Task]] = {}
-    for task in random.Random(f"multichallenge:{seed}").sample(tasks, len(tasks)):
-        axes.setdefault(task.data["axis"], []).append(task)
-    return [task for turn in zip_longest(*axes.values()) for task in turn if task][:count]
+    return kinds_in_turn(tasks, lambda task: task.data["axis"], f"multichallenge:{seed}")[:count]
 
 
 def missing() -> str | None:

@@ -1,9 +1,6 @@
 """tau2-bench's telecom domain, with no user: find and mend the faults of a phone and its line from a ticket."""
 
-import random
-from collections import defaultdict
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +15,7 @@ from pgraph.envs.bundled.tau2_telecom.checkout import SPLITS, TASKS, find_checko
 from pgraph.envs.bundled.tau2_telecom.simulator import policy
 from pgraph.envs.bundled.tau2_telecom.ticket import Ticket
 from pgraph.envs.loading import Wanted
+from pgraph.envs.splitting import kinds_in_turn
 from pgraph.errors import InputError
 
 __all__ = ["environment", "missing", "set_up"]
@@ -46,14 +44,6 @@ def _read(path: Path, shape: type[ShapeT]) -> ShapeT:
         raise InputError(f"{path}: this is not tau2-bench's file: {explain(error):.300}") from None
 
 
-def _kinds_in_turn(names: list[str], seed: int) -> list[str]:
-    """Nine in ten of the further tasks are about MMS, and the official ones are much more even."""
-    kinds: dict[str, list[str]] = defaultdict(list)
-    for name in random.Random(f"tau2-telecom:{seed}").sample(names, len(names)):
-        kinds[name.partition("]")[0]].append(name)
-    return [name for one_of_each in zip_longest(*kinds.values()) for name in one_of_each if name]
-
-
 def _tasks(checkout: Path, wanted: Wanted) -> dict[str, list[Task]]:
     """The official ids name the faults, so a task is known only by its place in the file."""
     tasks = {
@@ -66,7 +56,9 @@ def _tasks(checkout: Path, wanted: Wanted) -> dict[str, list[Task]]:
     taken = {*official.train, *official.test}
     if absent := taken - tasks.keys():
         raise InputError(f"{checkout / TASKS}: it lacks {len(absent)} of the tasks that {Path(SPLITS).name} names.")
-    further = _kinds_in_turn([name for name in tasks if name not in taken], wanted.seed)
+    # Nine in ten of the further tasks are about MMS, and the official ones are much more even.
+    further = [name for name in tasks if name not in taken]
+    further = kinds_in_turn(further, lambda name: name.partition("]")[0], f"tau2-telecom:{wanted.seed}")
     validation = further[: wanted.split[1] if wanted.split else _VALIDATION_TASKS]
     names = {"train": official.train, "validation": validation, "test": official.test}
     return {split: [tasks[name] for name in names[split]] for split in names}
