@@ -35,6 +35,7 @@ class ImportOptions(ModelOptions, total=False):
     columns: ColumnNames | None
     split: str | tuple[int, int, int] | None
     seed: int
+    split_seed: int | None
     max_steps: int | None
 
 

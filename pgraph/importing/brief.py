@@ -32,6 +32,8 @@ class Brief:
     """The survey of some training tasks."""
     max_steps: int | None = None
     code_only: bool = False
+    observers: Sequence[str] = ()
+    """The tools that are called before the first step."""
 
     def request(self) -> str:
         tools = self.tools or {FINISH: as_tool(finish).spec}

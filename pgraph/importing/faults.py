@@ -59,7 +59,7 @@ def _invented_facts(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> 
     known = {*BUILT_IN, "error", "arguments", *own, *seen}
     supplied = _supplied(brief, episodes)
     # Where all that tasks and tools supply is known, a name in the procedure's text is not yet a fact.
-    is_all_known = bool(episodes) and all(node.tool in supplied for node in graph.nodes if node.tool)
+    is_all_known = bool(episodes) and all(tool in supplied for _, tool in _calls(graph, brief))
     mentions = compact_json([[tool.name, tool.description, tool.returns] for tool in tools.values()])
     if not is_all_known:
         mentions += brief.procedure + brief.description + compact_json([tool.parameters for tool in tools.values()])
@@ -79,15 +79,24 @@ def _read_too_early(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> 
     given = {*BUILT_IN, "error", *(name for episode in episodes for name in episode.given)}
     sources: defaultdict[str, list[str]] = defaultdict(list, {name: [] for name in set().union(*supplied.values())})
     for node in graph.nodes:
-        for name in (*node.set, *node.ask, *supplied.get(node.tool or "", ())):
+        for name in (*node.set, *node.ask):
             sources[name].append(node.id)
-    unknown = [node.id for node in graph.nodes if node.tool and node.tool not in supplied]
+    for place, tool in _calls(graph, brief):
+        for name in supplied.get(tool, ()):
+            sources[name].append(place)
+    unknown = [place for place, tool in _calls(graph, brief) if tool not in supplied]
     exists_at = {name: checks.reachable(graph, [*nodes, *unknown]) for name, nodes in sources.items()}
     for edge in graph.edges:
         names = {name.partition(".")[0] for name in expression(edge.when).facts} if edge.when else set()
         for name in sorted((names - given) & exists_at.keys()):
             if edge.source not in exists_at[name]:
                 yield f"The edge {edge} reads {name!r}, which no step before it returns or sets."
+
+
+def _calls(graph: Graph, brief: Brief) -> list[tuple[str, str]]:
+    """Each tool that is called, after the id of the node at which it is."""
+    observed = [(graph.start, tool) for tool in brief.observers]
+    return [*observed, *((node.id, node.tool) for node in graph.nodes if node.tool)]
 
 
 def _supplied(brief: Brief, episodes: Sequence[Episode]) -> dict[str, set[str]]:

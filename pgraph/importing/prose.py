@@ -87,7 +87,8 @@ class _Import:
                 f"{self.source}: the request has about {estimated_tokens(request):,} tokens, and the window of "
                 f"{model.name} holds {model.window:,}. Split the procedure, or use a larger model."
             )
-        identity = {"command": "import", "text": digest(self.text), "refiner model": model.name}
+        asked = {"name": model.name, **self._tuning()} if self._tuning() else model.name
+        identity = {"command": "import", "text": digest(self.text), "refiner model": asked}
         with open_run(settings, identity, models, progress) as run:
             reader = ProseReader(
                 lambda request: run.models.ask("refiner", request, Position("", 0, 0)),
@@ -113,15 +114,23 @@ class _Import:
             return Brief(self.text, specs, max_steps=self.settings.max_steps, code_only=self.code_only)
         env, episodes = self.sample.env, await self.sample.survey()
         max_steps = self.settings.max_steps or env.max_steps
-        return Brief(self.text, specs, env.description, episodes, max_steps, self.code_only)
+        observers = [name for name, tool in self.sample.tools.items() if tool.declared.observer]
+        return Brief(self.text, specs, env.description, episodes, max_steps, self.code_only, observers)
 
     def _folder(self, request: str) -> Path | None:
         """One that the same command finds again. A recording needs none, and a model's object has no lasting name."""
         model = self.settings.model_for("refiner")
         if isinstance(model, Model) or model.name.startswith("recorded:"):
             return None
-        asked = model.model_dump(mode="json", exclude_defaults=True, exclude={"price", "timeout"})
+        asked = model.model_dump(mode="json", exclude_defaults=True, include={"name", "api_base"}) | self._tuning()
         return Path("runs") / f"import-{digest([request, asked])[:8]}"
+
+    def _tuning(self) -> dict[str, Any]:
+        """What else changes a reply, such as the length at which it is cut off."""
+        model = self.settings.model_for("refiner")
+        if isinstance(model, Model):
+            return {}
+        return model.model_dump(mode="json", exclude_defaults=True, exclude={"name", "api_base", "price", "timeout"})
 
     def _with_origin(self, graph: Graph, model: Model) -> Graph:
         source, sample = Path(self.source), self.sample

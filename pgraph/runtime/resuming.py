@@ -64,7 +64,7 @@ def claim(
         lasting = set(settings) - _REPLIES_STILL_HOLD | {f"{r} model" for r in ROLES if _differs(r, before, identity)}
         can_go_on = not lasting & changed.keys()
         if not (in_place and can_go_on):
-            raise InputError(_refusal(folder, changed, can_go_on, is_request))
+            raise InputError(_refusal(folder, changed, can_go_on, identity.get("command")))
     if changed and not is_request:
         records.forget_scores()
         journal.forget_reads(only_failed=not changed.keys() & {TOOLS, FILES})
@@ -103,7 +103,7 @@ def _allow_upgrade(
     elif changed.keys() <= ours and (changed or records.get(_UPGRADED)):
         changed.clear()
         records.set(_UPGRADED, True)
-        journal.require_replay(_refusal(folder, {"what this version of pgraph asks its model": []}, True, True))
+        journal.require_replay(_refusal(folder, {"what this version of pgraph asks its model": []}, True, "run"))
 
 
 def reuse_replies(source: Path, identity: Identity, records: Records, journal: Journal) -> int:
@@ -159,15 +159,18 @@ def _differs(role: str, before: Identity, now: Identity) -> bool:
     return before.get(part) != now.get(part) or len(set(built)) > 1
 
 
-def _refusal(folder: Path | None, changed: dict[str, list[str]], can_go_on: bool, is_request: bool) -> str:
+def _refusal(folder: Path | None, changed: dict[str, list[str]], can_go_on: bool, command: str | None) -> str:
     def listed(names: list[str]) -> str:
         more = f" and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else ""
         return f" ({', '.join(names[:_MOST_NAMES])}{more})" if names else ""
 
     parts = ", ".join(part + listed(names) for part, names in changed.items())
-    message = f"{folder} holds a run that differs in: {parts}. Put that back to resume the run, or give a new --out."
+    differs = f"{folder} holds a run that differs in: {parts}. Put that back to resume the run, or give a new"
+    if command == "import":  # its --out is the graph, and it has no --reuse
+        return f"{differs} --run."
+    message = f"{differs} --out."
     option = f"--reuse {shlex.quote(str(folder))}"
-    if is_request:
+    if command == "run":
         return f"{message} To go on all the same, with no call made twice, add {option}." if can_go_on else message
     if can_go_on:
         return f"{message} To go on from the stored replies and score everything anew, add {option}."

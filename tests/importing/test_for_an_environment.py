@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 
 import pgraph
 from pgraph.api.importing import import_graph
@@ -149,6 +150,24 @@ def test_what_is_left_to_a_model_is_no_fault(stall, judged):
     assert len(read(stall["env"], judged)[0].warnings) == 1
 
 
+class Weight(BaseModel):
+    net_kilos: int
+    bruised: bool
+
+
+@pytest.mark.parametrize("result", [Weight, dict])
+def test_what_an_observer_supplies_is_no_fault_where_it_cannot_be_called(stall, result):
+    @pgraph.tool(effect="read", observer=True)
+    def weigh(melon: str) -> result: ...
+
+    @pgraph.tool(effect="read")
+    def ripen() -> int: ...
+
+    env = pgraph.Environment(**vars(stall["env"]) | {"simulated": False, "tools": [weigh, ripen]})
+    Path("sop.txt").write_text(f"{SOP} The scales give net_kilos.")
+    assert read(env, reply(look="ripen"), repairs=0)[0].warnings[:-1] == []
+
+
 def test_the_best_draft_outlives_a_worse_repair_and_a_spent_budget(stall):
     doubtful = reply(heavy="kilos > 3")
     imported, _ = read(stall["env"], doubtful, reply(heavy="crate > 3"), repairs=1)
@@ -162,6 +181,27 @@ def test_a_stopped_import_goes_on_from_its_replies(stall):
         read(stall["env"], "no", run="replies", repairs=0)
     imported, requests = read(stall["env"], reply(), run="replies")
     assert (len(requests), len(requests[0]["messages"]), imported.usage.calls) == (1, 3, 2)
+
+
+@pytest.mark.parametrize(("text", "more"), [("Sell it.", []), (SOP, ["--set", "model.max_tokens=64000"])])
+def test_a_folder_of_another_import_is_refused_with_the_way_out(stall, cli, text, more):
+    command = ["import", "sop.txt", "--out", "g.yaml", "--model", "external", "--run", "asked"]
+    assert cli(*command).exit_code == 3
+    Path("reply.txt").write_text("No.")
+    assert cli("reply", "asked", "reply.txt").exit_code == 0
+    assert cli(*command).exit_code == 3
+    Path("sop.txt").write_text(text)
+    result = cli(*command, *more)
+    assert (result.exit_code, "give a new --run." in result.stderr, "--reuse" in result.stderr) == (2, True, False)
+
+
+def test_the_seed_of_the_splits_is_given_as_to_evolve(stall, cli):
+    def request(*seeds):
+        folder = "".join(seeds).strip("-")
+        cli("import", "--env", "order-desk", "--out", "g.yaml", "--model", "external", "--run", folder, *seeds)
+        return Path(folder, "request.md").read_text().replace(folder, "")
+
+    assert request("--seed", "2", "--split-seed", "1") == request("--seed", "1") != request("--seed", "2")
 
 
 def test_an_external_import_is_repaired_and_then_replayed(stall, cli):

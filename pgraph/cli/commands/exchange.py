@@ -43,7 +43,8 @@ def export(graph: str, format: "Format | None", out: str) -> None:
 )
 @data_options
 @click.option("--split", metavar="TRAIN,VAL,TEST", help="As in the `evolve` that will follow.")
-@click.option("--seed", type=int, help="The seed of its splits.  [default: 0]")
+@click.option("--seed", type=int, help="Likewise.  [default: 0]")
+@click.option("--split-seed", type=int, help="Likewise.  [default: --seed]")
 @click.option("--max-steps", type=int, help="The most calls in a run of the graph.  [default: the environment's]")
 @click.option("--code-only", is_flag=True, help="The graph must run with no model, as under `evolve --model none`.")
 @click.option("--repairs", type=int, help="The most times that faults go back to the model.  [default: 2]")
