@@ -197,6 +197,8 @@ def _run_plan(
         raise InputError("With --no-test, methods are compared on the validation split, which is empty.")
     if settings.is_graph_alone and (advised := [each.name for each in chosen if each.mode not in (None, "strict")]):
         raise InputError(f"{advised[0]} needs a solver, and --model none has none. Give --methods {PGRAPH}.")
+    if loaded.env.agent and (binding := [each.name for each in chosen if each.mode not in (None, "advised")]):
+        raise InputError(f"{binding[0]} takes the solver's place, and your own agent can only be advised.")
     if not loaded.splits.train and plan.learners:
         raise InputError(f"The train split is empty, so {plan.learners[0]} has nothing to learn from.")
     if any(each.searches for each in chosen):

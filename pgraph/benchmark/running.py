@@ -62,7 +62,7 @@ class BenchRun:
         episodes = await self._trajectories() if plan.learners else []
         agents = {each.name: await self._agent(each, episodes) for each in plan.methods}
         self._look([agent.key for agent in agents.values()])
-        if self._table.floor is None:
+        if self._table.floor is None and not self._experiment.env.agent:  # only the agent itself can give a score
             self._table.floor = await self._floor()
         for method in plan.methods:
             self._outcomes[method.name] = outcomes = await self._test(method, agents[method.name])

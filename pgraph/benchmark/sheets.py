@@ -63,13 +63,14 @@ class Sheet:
             name: over_seeds({seed: page.outcomes[name] for seed, page in pages.items()}, names)
             for name in tables[0].methods
         }
+        floors = [each.floor for each in tables if each.floor is not None]
         pooled = {
             "n": len({name for each in names.values() for name in each.values()}),
             "seed": None,
             "seeds": tables,
             "unfinished_seeds": [seed for seed in self.pages if seed not in pages],
             "methods": with_contrasts(methods),
-            "floor": fmean(each.floor or 0 for each in tables),
+            "floor": fmean(floors) if floors else None,
             "graphs": {f"{name}, seed {each.seed}": path for each in tables for name, path in each.graphs.items()},
             "rounds": {},
             "test_looks": max(page.table.test_looks for page in self.pages.values()),

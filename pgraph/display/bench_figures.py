@@ -69,7 +69,8 @@ def _scores(axes: Axes, table: Table, styles: Styles) -> None:
     for name, each in table.methods.items():
         axes.vlines(each.tokens, *each.interval, alpha=0.45, color=styles[name]["color"])
         axes.plot(each.tokens, each.score, linestyle="", gid=name, **styles[name])
-    axes.axhline(table.floor or 0, color="grey", linestyle=":", gid="doing nothing")
+    if table.floor is not None:
+        axes.axhline(table.floor, color="grey", linestyle=":", gid="doing nothing")
     axes.set(xlabel="tokens for an episode", ylabel="score, with 95% interval", xlim=(0, None), ylim=_ALL_SCORES)
     axes.locator_params(axis="x", nbins=5)
 

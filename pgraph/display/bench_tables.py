@@ -94,7 +94,7 @@ def _notes(table: Table) -> Iterator[str]:
         yield f"Highest score: {', '.join(leaders)}."
     if table.unscored:
         yield f"Not scored: {', '.join(table.unscored)}."
-    yield f"Doing nothing scores {table.floor or 0:.2f}. {PER_EPISODE}"
+    yield PER_EPISODE if table.floor is None else f"Doing nothing scores {table.floor:.2f}. {PER_EPISODE}"
     if len(table.seeds) > 1:
         yield _what_varies(table)
     if table.split != "test" and table.graphs:

@@ -49,7 +49,7 @@ class Table(BaseModel):
     planned: list[str] = []
     """The methods that were asked for, scored or not."""
     floor: float | None = None
-    """The score for doing nothing."""
+    """The score for doing nothing. None for a user's own agent."""
     learned_from: str = ""
     horizon: int | None = None
     """If a score is the share of this many periods that an episode survived."""

@@ -138,6 +138,28 @@ def test_it_stops_at_the_full_validation_score_and_bears_fewer_tasks_than_a_mini
     assert (result.methods["gepa"].score, result.calls["refiner"], history()["episodes"]) == (1, 1, 6)
 
 
+def test_it_instructs_a_users_own_agent_which_has_no_floor():
+    def agent(task, guide):
+        messages = [{"role": "user", "content": task.input}]
+        is_taught = LESSON in str(guide.with_advice(messages))
+        guide.record_usage(input_tokens=10)
+        return [*messages, {"role": "assistant", "content": "Done."}], float(is_taught)
+
+    def look_up_order() -> str:
+        return "Found."
+
+    tasks = [{"input": f"Question {number}"} for number in range(15)]
+    env = pgraph.Environment(tasks=tasks, agent=agent, tools=[look_up_order], simulated=True)
+    with pytest.raises(InputError, match="strict takes the solver's place"):
+        run(env=env, methods="react,strict")
+    result = run(env=env, seeds=[0, 1])
+    assert {name: each.score for name, each in result.methods.items()} == {"react": 0, "gepa": 1}
+    assert result.methods["gepa"].training.calls == 4 + 3 + 1 + 3 + 4
+    assert result.tables[0].floor is None
+    assert "Doing nothing" not in Path("out/bench.md").read_text()
+    assert run(env=env, seeds=[0, 1]) == result
+
+
 def test_the_runs_budget_stops_it_at_a_reflection_or_an_episode():
     model = Scripted(script)
     whole = run(model, out="whole", concurrency=1)
