@@ -83,7 +83,8 @@ def _against_all_tokens(axes: Axes, table: Table, styles: Styles) -> None:
         if is_over_seeds:
             used = [seed.methods[name].all_tokens or 0 for seed in table.seeds]
             axes.plot(used, list(each.by_seed.values()), linestyle="", markersize=4, alpha=0.35, **styles[name])
-            axes.errorbar(tokens, each.score, each.spread, stdev(used) or None, "none", color, 1, 2)
+            across = stdev(used) or None
+            axes.errorbar(tokens, each.score, each.spread, across, fmt="none", ecolor=color, elinewidth=1, capsize=2)
         else:
             axes.vlines(tokens, *each.interval, linewidth=1, color=color)
         axes.plot(tokens, each.score, linestyle="", markersize=8, markeredgecolor="white", gid=name, **styles[name])

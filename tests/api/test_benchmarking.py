@@ -288,10 +288,11 @@ def test_names_stay_text_in_every_table():
 
 
 @pytest.mark.slow
-def test_figures():
+@pytest.mark.parametrize("seeds", [None, [0, 1]])
+def test_figures(seeds):
     from matplotlib import image
 
-    result, _ = awkward(horizon=12)
+    result, _ = awkward(horizon=12, seeds=seeds)
     drawn = [file for file in result.files if file.suffix == ".png"]
     assert [file.stem for file in drawn] == ["score-tokens", "score-all-tokens", "survival"]
     assert all(image.imread(file).std() > 0.05 for file in drawn)
