@@ -69,6 +69,12 @@ def test_a_judge_decides_what_is_neither_exact_nor_empty(real_data, answer, scor
     assert not played.saw(task.answer)
 
 
+def test_no_answer_is_not_right_where_the_expected_one_is_all_articles(real_data):
+    env, splits = load("hotpotqa-judged", real_data / "hotpotqa")
+    task = splits.test[0].model_copy(update={"answer": "The The"})
+    assert play(env, task, [call("finish", answer="")]).episode.score == 0
+
+
 def test_the_answer_reaches_neither_solver_nor_guide(real):
     env, splits = real
     task = splits.test[0].model_copy(update={"answer": "a secret phrase"})

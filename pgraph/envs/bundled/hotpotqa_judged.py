@@ -20,7 +20,8 @@ class Question(World):
 
     async def score(self, episode: Episode) -> Score:
         f1, feedback, measures = hotpotqa.score(self.task, episode)
-        is_right = bool(measures["exact_match"]) or await self._is_accepted(episode.answer)
+        # With no word in common, a match is of two answers that have only articles and punctuation, or nothing.
+        is_right = bool(measures["exact_match"] and f1) or await self._is_accepted(episode.answer)
         return Score(is_right, feedback, {**measures, "f1": f1})
 
     async def _is_accepted(self, answer: str) -> bool:
