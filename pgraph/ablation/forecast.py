@@ -1,12 +1,12 @@
 """A rough forecast of what an ablation will pay for, made with no model call and no tool call."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from pgraph.ablation.subject import Subject
 from pgraph.ablation.trials import PROBED
-from pgraph.core.episode import Episode
+from pgraph.core.episode import Episode, Step
 from pgraph.core.model import Model, Role, Usage, estimated_tokens
 from pgraph.core.text import compact_json
 from pgraph.display.inspection.traffic import moves_of
@@ -25,9 +25,9 @@ def forecast(subject: Subject, models: Mapping[Role, Model]) -> Forecast:
     env, settings = subject.experiment.env, subject.experiment.settings
     count, edges = len(subject.tasks), len(subject.graph.edges)
     episodes = _stored_episodes(subject, models)
-    asked = sum(not step.auto for episode in episodes for step in episode.steps)
+    asked = sum(_paid(subject, episode.steps) for episode in episodes)
     spent = sum((used for episode in episodes for used in episode.usage.values()), Usage())
-    step_cost, per = (spent, asked) if asked else (_usual_step(subject, models), 1)
+    step_cost, per = (spent, asked) if asked and spent.calls else (_usual_step(subject, models), 1)
     if episodes:
         steps = min(PROBED, count) * asked / count + sum(_steps_asked_again(subject, each) for each in episodes)
     else:
@@ -60,15 +60,20 @@ def _steps_asked_again(subject: Subject, episode: Episode) -> int:
     graph, experiment = subject.graph, subject.experiment
     mode = mode_named(experiment.settings.mode)
     if experiment.env.agent or experiment.settings.adviser or not (mode.binds or mode.advises_steps):
-        return len(graph.edges) * sum(not step.auto for step in episode.steps)
+        return len(graph.edges) * _paid(subject, episode.steps)
     moves = moves_of(graph, episode, experiment.settings.mode)
     first_offers = {edge: index for index, move in reversed(list(enumerate(moves))) for edge in move.offered}
     total = 0
     for index in first_offers.values():
-        total += sum(not step.auto for step in episode.steps[max(0, index - 1) :])
+        total += _paid(subject, episode.steps[max(0, index - 1) :])
         if mode.advises_steps and episode.steps[index].auto:
             total += 1
     return total
+
+
+def _paid(subject: Subject, steps: Sequence[Step]) -> int:
+    """A judge or a simulated user is paid for automatic steps too."""
+    return len(steps) if subject.experiment.env.roles else sum(not step.auto for step in steps)
 
 
 def _usual_step(subject: Subject, models: Mapping[Role, Model]) -> Usage:

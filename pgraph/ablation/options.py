@@ -18,6 +18,7 @@ class AblateOptions(EpisodeOptions, total=False):
     prune: str | Path | None
     prune_unexercised: bool | None
     margin: float | None
+    repeat_writes: bool | None
     estimate_only: bool | None
     progress: bool | Progress
 
@@ -28,6 +29,7 @@ class Wishes(Schema):
     prune: Path | None = None
     prune_unexercised: bool = False
     margin: float = Field(0.05, ge=0, le=1)
+    repeat_writes: bool = False
     estimate_only: bool = False
 
     @model_validator(mode="after")

@@ -1,19 +1,20 @@
 """The graph without the edges that do nothing. They go one at a time, and each time the whole result is checked."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pgraph.ablation.options import Wishes
 from pgraph.ablation.removal import cut_off, stranded, without
-from pgraph.ablation.subject import Subject
+from pgraph.ablation.safeguards import safeguards
+from pgraph.ablation.subject import SEEDS, Subject
 from pgraph.ablation.trials import Trials, effect_of
-from pgraph.core.tool import FINISH
 from pgraph.documents.files import file_ending
-from pgraph.envs.toolboxes import all_tools
 from pgraph.errors import InputError
 from pgraph.experiment.continuing import is_run_folder
 from pgraph.experiment.held_out import SEEN
+from pgraph.formats.provenance import IMPORTED
 from pgraph.graph.checks import reachable
 from pgraph.graph.files import RETAINED_GRAPH
 from pgraph.graph.schema import Graph
@@ -36,7 +37,7 @@ class _Cut(NamedTuple):
 
 def require_new_file(file: Path, source: object) -> None:
     """Before anything is paid for."""
-    if file_ending(file) not in (".yaml", ".yml", ".json") or file.is_dir():
+    if file_ending(file) not in (".yaml", ".yml", ".json") or os.path.isdir(file):  # noqa: PTH112 - `is_dir` raises on a long name
         raise InputError(f"{file}: the pruned graph needs a file whose name ends in .yaml or .json.")
     is_of_a_run = is_run_folder(file.parent) and file.name in (RETAINED_GRAPH, "settings.yaml")
     if is_of_a_run or (isinstance(source, str | Path) and file.resolve() == Path(source).resolve()):
@@ -48,8 +49,11 @@ async def prune(
 ) -> tuple[Graph, Pruned]:
     graph, cut, kept = subject.graph, _Cut.of(subject.graph, frozenset()), {}
     unexercised = [each.number for each in worths if each.verdict == "not exercised"]
+    untaken = {each.number: "was not exercised" for each in worths if not each.used}
     idle = [each.number for each in worths if each.verdict == "no effect"]
-    spared = {} if wishes.prune_unexercised else _guards(subject) | dict.fromkeys(unexercised, "was not exercised")
+    spared = safeguards(subject) | untaken
+    if wishes.prune_unexercised:
+        spared = {number: why for number, why in spared.items() if number not in untaken}
     effect = effect_of(await trials.pairs(graph, "whole graph"))
     for number in [*unexercised, *idle] if wishes.prune_unexercised else idle:
         if number in cut.numbers:
@@ -79,18 +83,6 @@ async def prune(
     return _with_origin(cut.graph, subject, pruned, wishes.margin), pruned
 
 
-def _guards(subject: Subject) -> dict[int, str]:
-    """That an edge was taken does not show that the danger which its text speaks of ever arose."""
-    graph, experiment = subject.graph, subject.experiment
-    tools = all_tools(experiment.env, experiment.splits)
-    reads = {None, FINISH, *(name for name, tool in tools.items() if tool.declared.effect == "read")}
-    return {
-        number: "has a condition or a pitfall before a write"
-        for number, edge in enumerate(graph.edges, 1)
-        if (edge.condition or edge.pitfalls) and graph.by_id[edge.target].tool not in reads
-    }
-
-
 def _objection(graph: Graph, cut: _Cut, spared: Mapping[int, str]) -> str:
     """What would be lost that the validation tasks cannot speak for."""
     if not graph.ends & reachable(cut.graph):
@@ -106,12 +98,14 @@ def _objection(graph: Graph, cut: _Cut, spared: Mapping[int, str]) -> str:
 
 
 def _with_origin(graph: Graph, subject: Subject, pruned: Pruned, margin: float) -> Graph:
-    """A test score of the whole graph is not one of this graph, so the old origin is not passed on."""
+    """A test score of the whole graph is not one of this graph, so the old origin is passed on only in part."""
     env = subject.experiment.env
     origin: dict[str, Any] = {
         "pruned_from": subject.graph.digest,
         **({"run": subject.run.resolve().name} if subject.run else {}),
+        **{key: value for key, value in subject.graph.origin.items() if key in IMPORTED},
         "environment": env.name,
+        **subject.experiment.settings.model_dump(include=SEEDS, exclude_none=True),
         "removed": [*map(str, pruned.edges), *(f"node {name}" for name in pruned.nodes)],
         "validation": pruned.validation,
         "margin": margin,

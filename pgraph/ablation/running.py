@@ -16,13 +16,12 @@ from pgraph.core.progress import Progress
 from pgraph.display.ablation import Ablation, forecast_line
 from pgraph.display.watching import watching
 from pgraph.documents.backups import write_with_backup
-from pgraph.envs.loading import bundled_graph
 from pgraph.errors import InputError, suggestion
 from pgraph.experiment.assembly import roles
 from pgraph.experiment.continuing import is_run_folder
 from pgraph.experiment.opening import open_experiment, saved_if_cut_short
 from pgraph.experiment.preparing import validated
-from pgraph.graph.files import file_text, usable_graph
+from pgraph.graph.files import file_text
 from pgraph.graph.schema import Graph
 from pgraph.results.ablate import Pruned
 from pgraph.runtime.roles import build_models
@@ -42,7 +41,9 @@ async def ablation_of(source: str | Path | Graph, options: Mapping[str, Any]) ->
     _require_own_folder(settings.out or Path())
     if wishes.prune:
         require_new_file(wishes.prune, source)
-        _require_as_written(source, subject)
+        _require_as_written(subject)
+    if not (wishes.repeat_writes or wishes.estimate_only):
+        _require_no_real_writes(subject)
     with watching(shown) as progress:
         models = build_models(settings, [*roles(settings), *subject.experiment.env.roles], progress)
         planned = Ablation(
@@ -98,13 +99,20 @@ def _require_own_folder(out: Path) -> None:
             raise InputError(f"{out} holds a run of `pgraph {command}`. Give the ablation an --out of its own.")
 
 
-def _require_as_written(source: str | Path | Graph, subject: Subject) -> None:
-    if subject.run:
-        return
-    if not isinstance(source, Graph) and not Path(source).exists():
-        source = bundled_graph(subject.experiment.env.name, str(source)) or source
-    if usable_graph(source).digest != subject.graph.digest:
+def _require_as_written(subject: Subject) -> None:
+    if not subject.is_as_written:
         raise InputError(
             "These settings only advise, so the graph runs without its automatic steps and preconditions, "
             "and a pruned graph would lose them. Leave out --prune, or let the graph run whole."
+        )
+
+
+def _require_no_real_writes(subject: Subject) -> None:
+    """`allow_writes` was given for training. An ablation takes away, in turn, each rule that holds a write back."""
+    env = subject.experiment.env
+    if env.allow_writes and not env.simulated:
+        episodes = len(subject.tasks) * (len(subject.graph.edges) + 1)
+        raise InputError(
+            f"The ablation would run at least {episodes:,} episodes, most of them with an edge missing, and each may "
+            f"really call {', '.join(sorted(env.allow_writes))}. To accept that, add --repeat-writes."
         )

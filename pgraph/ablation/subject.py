@@ -17,12 +17,13 @@ from pgraph.documents.schema import merged
 from pgraph.errors import InputError
 from pgraph.experiment.continuing import REQUEST, restored_settings
 from pgraph.experiment.held_out import SEEN, seen_by, task_fingerprint
-from pgraph.experiment.preparing import Experiment, load_experiment, make_settings
+from pgraph.experiment.preparing import Experiment, graph_file, load_experiment, make_settings, starting_graph
 from pgraph.experiment.recipes import recipe_of
 from pgraph.graph.schema import Graph
 from pgraph.models.spec import EMBEDDED
 from pgraph.runtime.identity import data_digest
 
+SEEDS = {"seed", "split_seed"}
 _NO_TRAINING = {"rounds": 0, "test": False}
 _INHERITED = AblateOptions.__optional_keys__ - {"out", "reuse"}
 
@@ -34,6 +35,8 @@ class Subject:
     graph: Graph
     seen: set[str]
     """The fingerprints of the tasks that chose the graph, or will have chosen a pruned one."""
+    is_as_written: bool
+    """If not, the settings only advise, and have taken away its automatic steps and preconditions."""
     run: Path | None = None
     repeat: int = 0
     """The draw in which the run validated the graph."""
@@ -45,11 +48,11 @@ class Subject:
 
 
 def subject_of(source: str | Path | Graph, env: str | Environment | None, options: Mapping[str, Any]) -> Subject:
-    if isinstance(source, Graph) or not Path(source).is_dir():
+    if isinstance(source, Graph) or not os.path.isdir(source):  # noqa: PTH112 - `is_dir` raises on a long name
         if env is None:
             name = "A graph" if isinstance(source, Graph) else f"{source} is no run folder. A graph file"
             raise InputError(f"{name} needs --env, the environment whose validation tasks it is to run on.")
-        return _subject(load_experiment(env, make_settings({**options, **_NO_TRAINING, "graph": source})))
+        return _of_graph(source, env, options)
     with open_folder(Path(source)) as opened:
         if opened.command == "ablate":
             raise InputError(f"{source} holds an ablation. To resume it, repeat the command that began it.")
@@ -59,19 +62,30 @@ def subject_of(source: str | Path | Graph, env: str | Environment | None, option
         return _of_run(opened.runs[0], env, options)
 
 
-def _subject(experiment: Experiment) -> Subject:
+def _subject(experiment: Experiment, written: Graph) -> Subject:
     validation = experiment.splits.validation
     if not validation:
         raise InputError("The validation split is empty, and an ablation uses no other.")
     seen = seen_by([experiment.graph]) | {task_fingerprint(task, experiment.env) for task in validation}
     bare = replace(experiment, splits=Splits([], validation, []), graph=Graph.smallest())
-    return Subject(bare, experiment.graph, seen)
+    return Subject(bare, experiment.graph, seen, written.digest == experiment.graph.digest)
+
+
+def _of_graph(source: str | Path | Graph, env: str | Environment, options: Mapping[str, Any]) -> Subject:
+    """Under another seed than the one that made it, its test tasks could be among those for validation."""
+    asked = {**options, **_NO_TRAINING, "graph": source}
+    experiment = load_experiment(env, make_settings(asked))
+    origin = experiment.graph.origin
+    seeds = {name: origin[name] for name in SEEDS if origin.get(name) is not None}
+    if origin.get("environment") == experiment.env.name and any(seeds.values()) and SEEDS.isdisjoint(options):
+        experiment = load_experiment(env, make_settings(asked | seeds))
+    return _subject(experiment, starting_graph(graph_file(experiment.settings, experiment.env), None))
 
 
 def _of_run(run: Run, env: str | Environment | None, options: Mapping[str, Any]) -> Subject:
     if not (graph := run.retained):
         raise InputError(f"{run.folder}: this run has no graph.")
-    stored = restored_settings(_request(run), run.folder, options | {"env": env})
+    stored = restored_settings(_request(run), run.folder, {**options, "env": env})
     if not (env := env or stored.pop("env", None)):
         raise InputError(f"{run.folder}: this run does not name its environment. Give it with --env.")
     # The refiner is never asked, but replies that the run took from another are passed on only if it is the same.
@@ -84,7 +98,7 @@ def _of_run(run: Run, env: str | Environment | None, options: Mapping[str, Any])
             "validation. Put them back, or ablate its graph.yaml with --env."
         )
     varied = experiment.varied(experiment.settings.model_copy(update={"graph": graph}))
-    subject = _subject(replace(experiment, graph=varied.graph))
+    subject = _subject(replace(experiment, graph=varied.graph), graph)
     seen = str((run.records.get("retained") or {}).get(SEEN) or "").split()
     if run.rounds and not seen:  # the first format kept no list
         seen = [task_fingerprint(task, experiment.env) for task in experiment.splits.train]

@@ -113,4 +113,5 @@ def _is_changed(pair: Pair) -> bool:
 
 
 def _route(episode: Episode) -> object:
-    return episode.tools, episode.status
+    """A scorer may not look at a call's arguments, such as the amount of a refund."""
+    return [(step.tool, step.arguments) for step in episode.steps if step.tool], episode.status

@@ -55,7 +55,7 @@ def _verdict(effect: Effect, used: int, varies: bool, margin: float) -> Verdict:
         return "helps here"
     if not varies and effect.better and not effect.worse:
         return "harms here"
-    if not used:
+    if not used and effect.is_unseen:  # an edge that is only offered can still sway the solver
         return "not exercised"
     if effect.is_nothing(margin):
         return "no effect"

@@ -12,11 +12,11 @@ from pgraph.display.terminal import as_text, grid_lines, plain
 from pgraph.graph.schema import Edge
 from pgraph.results.ablate import AblateRecord, EdgeWorth, Effect, Forecast, Pruned
 
-_LONGEST_NAME, _MOST_NODES = 200, 5
+_LONGEST_NAME, _MOST_NODES = 200, 3
 _MEANINGS = {
     "helps here": "Some tasks score less without it, also when run again, but too few to speak for other tasks.",
     "harms here": "Some tasks score more without it, also when run again, but too few to speak for other tasks.",
-    "not exercised": "No episode took it, so these tasks say nothing of its worth.",
+    "not exercised": "No episode took it or acted otherwise without it, so these tasks say nothing of its worth.",
     "unclear": "Episodes changed, or the tasks are too few, and the interval includes 0. It may well matter.",
 }
 

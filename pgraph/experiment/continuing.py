@@ -23,7 +23,7 @@ _OF_ONE_START = {"out", "reuse", "start_from", "graph"}
 
 
 def is_run_folder(path: Path) -> bool:
-    return (path / DATABASE).is_file()
+    return os.path.isfile(path / DATABASE)  # noqa: PTH113 - `is_file` raises on a long name
 
 
 def request_of(source: str | Environment, given: Settings, folder: Path) -> dict[str, Any]:

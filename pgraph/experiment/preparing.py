@@ -64,7 +64,7 @@ class Experiment:
 
     def varied(self, settings: Settings) -> "Experiment":
         """The same tasks under other settings, less the test tasks that the starting graph has seen."""
-        graph = starting_graph(_graph_file(settings, self.env), self.tools)
+        graph = starting_graph(graph_file(settings, self.env), self.tools)
         if only_advises(settings):
             graph = _as_advice(graph)
         varied = replace(self, settings=settings, graph=graph).held_out_from([graph])
@@ -173,7 +173,7 @@ def paths_beside(file: Path, fields: Mapping[str, Any]) -> dict[str, Any]:
     return anchored
 
 
-def _graph_file(settings: Settings, env: Environment) -> Path | Graph | None:
+def graph_file(settings: Settings, env: Environment) -> Path | Graph | None:
     given = settings.graph or settings.start_from
     if isinstance(given, Path) and str(given) in BUNDLED_GRAPHS and not given.exists():
         kind, given = str(given), bundled_graph(env.name, str(given))

@@ -1,5 +1,6 @@
 """Graph files. pgraph's YAML and the paper authors' JSON share one shape; SOP YAML has its own."""
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,7 +35,8 @@ class GraphFile:
 def read_graph_file(path: str | Path) -> GraphFile:
     """Read a graph file, or the retained graph of a run folder."""
     path = Path(path)
-    document = read_document(path / RETAINED_GRAPH if path.is_dir() else path)
+    is_folder = os.path.isdir(path)  # noqa: PTH112 - `is_dir` raises on a long name
+    document = read_document(path / RETAINED_GRAPH if is_folder else path)
     if not isinstance(document.data, dict):
         raise InputError(f"{document.where()}: a graph is a mapping with `nodes` and `edges`.")
     top_level = {field_name(key): value for key, value in document.data.items()}

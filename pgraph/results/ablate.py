@@ -26,7 +26,7 @@ class Effect(BaseModel, frozen=True):
     changed: int
     """The episodes that differ in any way. The next three are among them."""
     rerouted: int
-    """Those that called other tools, or ended with another status."""
+    """Those that made other calls, or ended with another status."""
     better: int
     worse: int
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial, wraps
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ import pytest
 import pgraph
 from tests.support.chats import anthropic
 from tests.support.parcels import HELPFUL, all_roles, edges, environment, evolve, solve, tasks
-from tests.support.scripted import Scripted, call, called, text_of
+from tests.support.scripted import Scripted, call, called, say, text_of
 
 LOST, LATE = {"when": 'state == "lost"'}, {"when": 'state == "late"'}
 STEM = [("Start", "track"), ("resend", "End"), ("apologise", "End")]
@@ -95,7 +96,8 @@ def test_the_whole_graphs_episodes_are_replayed_from_the_run(protocol):
 def test_of_two_edges_that_stand_in_for_each_other_one_stays():
     twins = [("track", "resend", LOST | {"guidance": text}) for text in ("It is gone.", "Send another.")]
     graph = graph_of(*STEM, *twins, RULES[1])
-    result = ablate(graph, model=Scripted(solve), prune="pruned.yaml", margin=0.3)
+    env = parcels(tools=[pgraph.tool(wraps(each)(partial(each)), effect="read") for each in parcels().tools])
+    result = ablate(graph, env, model=Scripted(solve), prune="pruned.yaml", margin=0.3)
     assert [each.verdict for each in result.edges[3:5]] == ["no effect", "no effect"]
     pruned = pgraph.load_graph("pruned.yaml")
     assert [edge.guidance for edge in pruned.edges if edge.target == "resend"] == ["Send another."]
@@ -134,6 +136,65 @@ def test_a_warning_before_a_write_stays_though_it_changed_nothing():
     result = ablate(graph_of(*STEM, RULES[0], warning), model=Scripted(solve), prune="pruned.yaml", margin=1)
     assert (result.edges[4].verdict, result.pruned.edges) == ("no effect", [])
     assert "before a write" in result.pruned.kept[5]
+
+
+def test_a_warning_stays_where_a_reasoning_step_lies_between_it_and_the_write():
+    warning = [("track", "think", {"pitfalls": "Never admit fault."}), ("think", "apologise")]
+    graph = graph_of(*STEM, RULES[0], *warning, ("track", "apologise"))
+    result = ablate(graph, parcels(4), prune="pruned.yaml", margin=1, mode="strict")
+    assert (result.edges[4].verdict, result.pruned.edges) == ("no effect", [])
+    assert "before a write" in result.pruned.kept[5]
+
+
+def test_a_rule_that_holds_a_write_back_stays_though_another_covers_it_on_these_tasks():
+    rules = [("track", "End", LATE), ("track", "End", {"when": 'parcel[-1] in "02468"'}), ("track", "resend")]
+    result = ablate(graph_of(*STEM[:2], *rules), parcels(4), prune="pruned.yaml", margin=1, prune_unexercised=True)
+    assert result.edges[2].verdict == "no effect"
+    assert "away from a write" in result.pruned.kept[3]
+
+
+def test_other_arguments_for_the_same_score_are_not_nothing():
+    ways = [("Start", "own"), ("Start", "other"), ("own", "End"), ("other", "End")]
+    graph = graph_of(*ways, own={"action": "track(parcel)"}, other={"action": "track('A1')"})
+    first = ablate(graph, parcels(4, score=lambda task, episode: 1), margin=1).edges[0]
+    assert (first.verdict, first.rerouted) == ("unclear", 4)
+
+
+def test_an_edge_that_sways_the_solver_without_being_taken_was_exercised():
+    def swayed(body):
+        if len(called(body)) == 1:
+            return call("resend" if "Hurry" in text_of(body) else "apologise")
+        return say("Done.") if called(body) else solve(body)
+
+    graph = graph_of(("Start", "track"), ("track", "again", {"guidance": "Hurry."}), again={"action": "track"})
+    worth = ablate(graph, parcels(4), model=Scripted(swayed)).edges[1]
+    assert (worth.used, worth.better, worth.worse, worth.verdict) == (0, 2, 2, "unclear")
+
+
+def test_real_writes_are_repeated_only_with_consent():
+    env, graph = parcels(2, simulated=False, allow_writes=TOOLS), graph_of(*STEM, *RULES)
+    with pytest.raises(pgraph.InputError, match=r"at least 12 episodes.*--repeat-writes"):
+        ablate(graph, env, out="ablated")
+    assert ablate(graph, env, out="ablated", estimate_only=True).status == "estimated"
+    assert not Path("ablated").exists()
+    assert ablate(graph, env, out="ablated", repeat_writes=True).validation == 1
+
+
+@pytest.mark.parametrize("seeds", [{"seed": 3}, {"seed": 1, "split_seed": 3}])
+def test_a_graph_file_is_ablated_under_the_seeds_that_made_it(seeds):
+    env, split = parcels(), (4, 4, 12)
+    env = environment(tasks=[task for each in env.tasks.values() for task in each])
+    graph = graph_of(*STEM, *RULES).replace(origin={"procedure": "Track it first."})
+    pgraph.evolve(env, model="none", graph=graph, rounds=0, test=False, split=split, out="run", progress=False, **seeds)
+    ablate("run", env, prune="pruned.yaml")
+    assert pgraph.load_graph("pruned.yaml").origin["procedure"] == "Track it first."
+
+    def tasks_in(folder):
+        return {each["task"] for each in pgraph.episodes(folder)}
+
+    for file in ("run/graph.yaml", "pruned.yaml"):
+        assert tasks_in(ablate(file, env, split=split).out) == tasks_in("run")
+    assert tasks_in(ablate("pruned.yaml", env, split=split, seed=0).out) != tasks_in("run")
 
 
 def test_a_step_that_the_scorer_does_not_see_is_not_nothing():
@@ -224,6 +285,7 @@ def test_your_own_agent_is_ablated():
     env = pgraph.Environment(tasks=parcels().tasks, tools=list(TOOLS), agent=agent, simulated=True)
     pgraph.evolve(env, graph=graph_of(*STEM, *RULES), rounds=0, out="run", progress=False)
     result = ablate("run", env, model=None)
+    assert result.estimate.calls > 0
     assert (result.validation, result.edges[3].verdict, result.edges[3].used) == (1, "helps", 6)
 
 
@@ -258,6 +320,23 @@ def test_an_estimate_asks_nothing_writes_nothing_and_is_near():
     paid = ablate("run", env, model=model).usage["solver"]
     assert 0.5 < estimate.calls / paid.calls < 2
     assert 0.5 < estimate.usd / paid.usd < 2
+
+
+def test_an_estimate_counts_the_judge_of_a_graph_that_runs_alone():
+    class Judged(pgraph.World):
+        def tools(self):
+            return parcels().tools
+
+        async def score(self, episode):
+            await self.ask("judge", pgraph.Request([{"role": "user", "content": str(episode.tools)}]))
+            return 1
+
+    env = pgraph.Environment(tasks=parcels(4).tasks, world=Judged, roles=["judge"], simulated=True)
+    judge = Scripted(lambda body: say("Fine."))
+    graph = graph_of(*STEM, *RULES)
+    pgraph.evolve(env, model="none", judge_model=judge, graph=graph, rounds=0, test=False, out="run", progress=False)
+    result = ablate("run", env, judge_model=judge)
+    assert 0.3 < result.estimate.calls / result.usage["judge"].calls < 3
 
 
 def test_a_run_of_the_first_format_is_ablated_and_left_in_that_format():
@@ -323,6 +402,9 @@ def test_the_command(cli):
         "run --prune-unexercised": "needs --prune",
         "run --margin -1": "margin",
         "run --set test=true": "'test' is no setting of ablate",
+        f"run --out {'a' * 300}": "too long",
+        f"run --prune {'a' * 300}.yaml": "too long",
+        f"{'a' * 300} --env order-desk": "too long",
         "run/ablation": "holds an ablation",
         "run/graph.yaml": "needs --env",
         "missing.yaml --env order-desk": "missing.yaml",
@@ -334,5 +416,8 @@ def test_the_command(cli):
 
 
 def test_settings_that_only_advise_cannot_prune_automatic_steps_away():
-    with pytest.raises(pgraph.InputError, match="would lose them"):
-        ablate(graph_of(*STEM, *RULES, auto=True), model=Scripted(solve), advice_only=True, prune="pruned.yaml")
+    graph = graph_of(*STEM, *RULES, auto=True)
+    pgraph.evolve(parcels(), model=Scripted(solve), graph=graph, rounds=0, test=False, out="run", progress=False)
+    for source in (graph, "run"):
+        with pytest.raises(pgraph.InputError, match="would lose them"):
+            ablate(source, model=Scripted(solve), advice_only=True, prune="pruned.yaml")

@@ -12,10 +12,12 @@ from pgraph.cli.output import deliver, json_option
 @click.option("--prune", metavar="FILE", help="Write the graph there, without the edges that have no effect.")
 @click.option("--prune-unexercised", is_flag=True, default=None, help="Also drop edges that no episode took.")
 @click.option("--margin", type=float, help="`no effect` must rule out a loss of more than this.  [default: 0.05]")
+@click.option("--repeat-writes", is_flag=True, default=None, help="Accept real writes, made again for each edge.")
 @click.option("--estimate", "estimate_only", is_flag=True, help="Print the expected calls and cost, and stop.")
 @data_options
 @click.option("--split", metavar="TRAIN,VAL,TEST", help="How many tasks each split has.")
-@click.option("--seed", type=int, help="Fixes the splits.  [default: the run's, or 0]")
+@click.option("--seed", type=int, help="Fixes the splits.  [default: the run's or the graph's, or 0]")
+@click.option("--split-seed", type=int, help="Fixes them apart from --seed.")
 @mode_options("the run's, or advised")
 @model_options
 @click.option("--concurrency", type=int, help="Episodes at once.  [default: 8]")
