@@ -27,7 +27,7 @@ def forecast(subject: Subject, models: Mapping[Role, Model]) -> Forecast:
     episodes = _stored_episodes(subject, models)
     asked = sum(_paid(subject, episode.steps) for episode in episodes)
     spent = sum((used for episode in episodes for used in episode.usage.values()), Usage())
-    step_cost, per = (spent, asked) if asked and spent.calls else (_usual_step(subject, models), 1)
+    step_cost, per = (spent, asked) if asked else (_usual_step(subject, models), 1)
     if episodes:
         steps = min(PROBED, count) * asked / count + sum(_steps_asked_again(subject, each) for each in episodes)
     else:

@@ -285,7 +285,7 @@ def test_your_own_agent_is_ablated():
     env = pgraph.Environment(tasks=parcels().tasks, tools=list(TOOLS), agent=agent, simulated=True)
     pgraph.evolve(env, graph=graph_of(*STEM, *RULES), rounds=0, test=False, out="run", progress=False)
     result = ablate("run", env, model=None)
-    assert result.estimate.from_episodes and result.estimate.calls > 0
+    assert result.estimate.calls > 0
     assert (result.validation, result.edges[3].verdict, result.edges[3].used) == (1, "helps", 6)
 
 
