@@ -210,6 +210,21 @@ def test_a_domain_that_does_not_fit_is_refused_with_the_cause(name, text, messag
         load("sop-bench", Path("depot"))
 
 
+def test_an_edited_table_is_read_again():
+    table = depot() / "test_set_with_outputs.csv"
+    load("sop-bench", table.parent)
+    table.write_text(table.read_text().replace("Letter Post", "Air"))
+    assert {task.answer for task in load("sop-bench", table.parent)[0].tasks} == {"Air", "Heavy Freight"}
+
+
+def test_a_run_is_not_resumed_with_edited_tools(cli):
+    folder = depot()
+    command = ["evolve", "sop-bench", "--data", folder, "--model", "none", "--rounds", "0", "--out", "run"]
+    assert cli(*command).exit_code == cli(*command).exit_code == 0
+    (folder / "tools.py").write_text(TOOLS.replace("row.kilos", "2 * row.kilos"))
+    assert "differs in: tools" in cli(*command).stderr
+
+
 def test_a_folder_that_is_no_domain_is_refused():
     depot("all/depot")
     for folder in ("all", "all/depo"):

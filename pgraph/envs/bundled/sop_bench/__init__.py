@@ -9,7 +9,7 @@ from pgraph.core.task import Task
 from pgraph.core.text import compact_json
 from pgraph.core.tool import Functions
 from pgraph.envs.bundled.sop_bench.answers import finish_tool, form_of_answer, score
-from pgraph.envs.bundled.sop_bench.domain import Domain, read_domain
+from pgraph.envs.bundled.sop_bench.domain import Domain, read_domain, version_of
 from pgraph.envs.bundled.sop_bench.source import find_domain, missing, set_up
 from pgraph.envs.bundled.sop_bench.tools import fresh_tools
 from pgraph.envs.loading import Wanted
@@ -45,14 +45,15 @@ def _distinctive(columns: Collection[str], task: Task) -> list[str]:
     return [task.id, *(task.facts[name] for name in columns if isinstance(task.facts[name], str))]
 
 
-def _tools(folder: Path, task: Task) -> Functions:
-    domain = read_domain(folder)
+def _tools(folder: Path, version: str, task: Task) -> Functions:
+    domain = read_domain(folder, version)
     return [*fresh_tools(domain.manager, domain.specs), finish_tool(domain.outputs)]
 
 
 def environment(wanted: Wanted) -> Environment:
     folder = find_domain(wanted.data)
-    domain = read_domain(folder)
+    version = version_of(folder)
+    domain = read_domain(folder, version)
     tasks = _tasks(domain)
     count = len({task.input for task in tasks})  # of a task's copies only one is used
     test, validation = max(1, round(0.4 * count)), max(1, round(0.2 * count))
@@ -60,7 +61,7 @@ def environment(wanted: Wanted) -> Environment:
         name="sop-bench",
         description=_description(domain),
         tasks=tasks,
-        tools=partial(_tools, folder),
+        tools=partial(_tools, folder, version),
         score=partial(score, domain.outputs),
         simulated=True,
         thread_safe=False,  # the benchmark's tools promise nothing

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from pgraph.core.text import digest
 from pgraph.core.tool import ToolSpec
 from pgraph.documents.files import as_prose, read_bytes, read_text
 from pgraph.documents.parsing import read_document
@@ -17,6 +18,7 @@ from pgraph.envs.bundled.sop_bench.source import SOP
 from pgraph.envs.bundled.sop_bench.tools import Manager, read_manager, read_specs, text_parameters, with_results
 from pgraph.errors import InputError
 
+_METADATA, _SPECS, _CODE = "metadata.json", "toolspecs.json", "tools.py"
 _TABLES = ("test_set.csv", "test_set_with_outputs.csv", "data.csv")
 """In the order in which the benchmark's loader looks, and then the name that its manual gives."""
 _USUAL_OUTPUTS = ("expected_output", "final_decision")
@@ -41,14 +43,21 @@ class Domain(NamedTuple):
     """The output columns, as written."""
 
 
+def version_of(folder: Path) -> str:
+    """A digest of the domain's files. A run knows its tools by it, so an edit is noticed when the run is resumed."""
+    files = [folder / name for name in (SOP, _METADATA, _SPECS, _CODE, *_TABLES)]
+    return digest({path.name: read_bytes(path).hex() for path in files if path.is_file()})
+
+
 @cache
-def read_domain(folder: Path) -> Domain:
+def read_domain(folder: Path, version: str) -> Domain:
+    """It is read once for each version."""
     table = next((folder / name for name in _TABLES if (folder / name).is_file()), None)
     if table is None:
         raise InputError(f"{folder}: there is no table of cases. Its name is one of {', '.join(_TABLES)}.")
     written = _read_table(table, dtype=str, keep_default_na=False)
-    inputs, outputs = _columns(folder / "metadata.json", table, written[0])
-    specs, manager = read_specs(folder / "toolspecs.json"), read_manager(folder / "tools.py")
+    inputs, outputs = _columns(folder / _METADATA, table, written[0])
+    specs, manager = read_specs(folder / _SPECS), read_manager(folder / _CODE)
     # An account number is text if a tool takes it so, and then keeps its leading zeros.
     texts = dict.fromkeys(text_parameters(specs), str)
     rows, answers = [], []
