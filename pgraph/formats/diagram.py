@@ -16,6 +16,7 @@ from pgraph.documents.parsing import parse_json
 from pgraph.formats.draft import Draft, Fields, Part, remainder
 from pgraph.formats.labels import ON_ERROR, edge_label, node_label, read_edge_label, read_node_label
 from pgraph.formats.outline import BARE_END
+from pgraph.formats.provenance import PROCEDURE
 from pgraph.graph.schema import END, START, Edge, Graph, Node
 
 Shape = Literal["box", "diamond", "oval"]
@@ -63,7 +64,9 @@ def draw(graph: Graph) -> Diagram:
     spare = (key for number in count(1) if (key := f"n{number}") not in graph.by_id)
     keys = {name: name if _is_safe_key(name) else next(spare) for name in graph.by_id}
     diagram = Diagram(hidden={"name": graph.name, "description": graph.description, "start": graph.start})
-    diagram.hidden |= {"origin": compact_json(graph.origin), "version": graph.digest}
+    # Whoever shares a picture does not expect the whole text of a procedure to be hidden in it.
+    origin = {key: value for key, value in graph.origin.items() if key != PROCEDURE}
+    diagram.hidden |= {"origin": compact_json(origin), "version": graph.digest}
     for node in graph.nodes:
         ways = len(graph.edges_from(node.id))
         shape: Shape = "box" if node.tool else "oval" if node.type != "REASONING" else "diamond" if ways > 1 else "box"

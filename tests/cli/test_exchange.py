@@ -85,6 +85,15 @@ def test_prose_is_read_by_a_model_whose_outage_is_retried():
     assert imported.usage.calls == 2
 
 
+@pytest.mark.parametrize("name", ["out.dot", "out.mmd", "out.md", "out.sop.md", "out.py", "out/SKILL.md"])
+def test_an_export_does_not_carry_the_text_that_a_graph_was_imported_from(name):
+    graph = from_prose(GOOD)[0].graph
+    pgraph.export(graph.replace(origin={**graph.origin, "procedure": "Confidential"}), out=name)
+    files = [file for file in Path().glob("out*") for file in (file, *file.rglob("*")) if file.is_file()]
+    assert files
+    assert not any("Confidential" in file.read_text() for file in files)
+
+
 @pytest.mark.parametrize(
     ("reply", "fault"),
     [

@@ -1,11 +1,13 @@
 """The recorded runs, and the graphs that they gave."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import pgraph
+from experiments import sop_bench
 from pgraph.envs.loading import bundled_graph
 from tests.support.scripted import Scripted, call
 
@@ -18,6 +20,23 @@ def test_a_small_alfworld_run_replays_to_the_learned_graph_and_wins_with_no_solv
     result = pgraph.evolve(RUNS / "alfworld-0.yaml", data=real_data / "alfworld", split=(4, 2, 6), progress=False)
     assert (result.test.graph, result.test.n, result.calls["solver"], result.calls["refiner"]) == (1, 6, 0, 1)
     assert result.retained.digest == pgraph.load_graph(bundled_graph("alfworld", "learned")).digest
+
+
+@pytest.mark.slow
+@pytest.mark.skipif("PGRAPH_TAU2_BENCH" not in os.environ, reason="$PGRAPH_TAU2_BENCH names no checkout of tau2-bench")
+def test_a_telecom_run_replays_to_the_learned_graph():
+    data = os.environ["PGRAPH_TAU2_BENCH"]
+    result = pgraph.evolve(RUNS / "tau2-telecom-0.yaml", data=data, test=False, progress=False)
+    learned = pgraph.load_graph(bundled_graph("tau2-telecom", "learned"))
+    assert (result.validation, result.retained.nodes, result.retained.edges) == (1, learned.nodes, learned.edges)
+
+
+@pytest.mark.slow
+def test_a_flawed_import_replays_and_is_repaired(real_data):
+    if not (data := real_data / "sop-bench" / "video_classification").is_dir():
+        pytest.skip("SOP-Bench is absent")
+    imported, evolved = sop_bench.replay(data, sop_bench.RECORDED / data.name, Path("runs"))
+    assert imported.test.graph < 0.9 < evolved.test.graph
 
 
 def test_the_learned_hotpotqa_graph_searches_by_code_and_asks_only_for_the_answer(real_data):
