@@ -41,6 +41,8 @@ class ModelSpec(Schema):
     max_tokens: int | None = Field(None, gt=0)
     timeout: float = Field(300, gt=0)
     tool_format: ToolFormat = "native"
+    terse: bool = False
+    """For a small model. See `Profile`."""
     family: Family | None = None
     """Whose profile it gets, if its name does not tell."""
     params: dict[str, JsonValue] = Field(default_factory=dict)

@@ -40,9 +40,10 @@ _NO_PARSER = (
 
 class HostedModel(Model):
     def __init__(self, spec: ModelSpec, role: Role) -> None:
-        self.name, self.tool_format, self._spec = spec.name, spec.tool_format, spec
+        self.name, self.tool_format, self.terse, self._spec = spec.name, spec.tool_format, spec.terse, spec
         self._listing = listing = Listing.of(spec.name, has_server=bool(spec.api_base))
-        self._profile = replace(FAMILIES[spec.family or family_of(listing.route)], tool_format=spec.tool_format)
+        family = FAMILIES[spec.family or family_of(listing.route)]
+        self._profile = replace(family, tool_format=spec.tool_format, terse=spec.terse)
         self._own_price = spec.price or listing.corrected_price
         self.price = self._own_price or listing.dearest_price
         self.window = listing.entry.get("max_input_tokens")
