@@ -169,6 +169,13 @@ def test_ollama_is_asked_for_a_window_and_for_real_tool_calls(serve):
     assert sent["options"]["num_ctx"] == 32768 and sent["tools"]
 
 
+@pytest.mark.parametrize("terse", [False, True])
+def test_a_small_model_on_a_server_can_be_spared_its_thoughts(serve, terse):
+    server = serve(lambda body: say('{"tool": "finish", "arguments": {"answer": "done"}}'))
+    run(server, {"name": "openai/m", "tool_format": "json", "terse": terse})
+    assert {"thought" in json.dumps(body) for body in server.requests} == {not terse}
+
+
 def test_tools_with_dots_and_halves_of_emoji_are_sent_as_providers_take_them(serve):
     def page() -> str:
         return "cut \ud83d"
