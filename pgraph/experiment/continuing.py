@@ -57,8 +57,8 @@ def restored_settings(request: Mapping[str, Any], folder: Path, options: Mapping
     if lacking := [name for name in request["unstored"] if options.get(name) is None]:
         raise InputError(f"{folder}: give {', '.join(lacking)} again. An object or a secret is not stored with a run.")
     replaced = {name for name, value in options.items() if not isinstance(value, Mapping | None)}
-    stored = {name: value for name, value in request["settings"].items() if name not in replaced}
-    stored = with_safe_models(Document(folder / DATABASE, b"", stored), Path())
+    kept = {name: value for name, value in request["settings"].items() if name not in replaced}
+    stored: dict[str, Any] = with_safe_models(Document(folder / DATABASE, b"", kept), Path())
     for name in _files_in(stored):
         stored[name] = os.path.normpath(folder.resolve() / stored[name])
     return stored

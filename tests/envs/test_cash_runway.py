@@ -80,7 +80,8 @@ def test_the_future_reaches_neither_solver_nor_guide(runway):
     moves = [call(name) for name in ("check_cash", "forecast", "check_market", "close_month")]
     played = play_guided(env, tasks[0], [*moves, call("raise_funds", amount=900)])
     assert not played.saw(tasks[0].data["seed"])
-    assert "crisis" not in json.dumps([body["messages"] for role in played.requests.values() for body in role])
+    told = json.dumps([body["messages"] for role in played.requests.values() for body in role])
+    assert "crisis" not in told.replace(Company.check_market.__doc__, "")  # it names every outlook
     assert played.episode.steps[4].facts.keys() == {"granted", "cash", "pending"}
 
 
