@@ -68,7 +68,9 @@ def test_bench_takes_an_environment_from_python(scheduler):
     def bench(out, **settings):
         env = parcels.environment(score=lambda task, episode: parcels.score(task, episode))
         model = Scripted(parcels.all_roles(parcels.HELPFUL))
-        return pgraph.bench(env, model=model, out=out, progress=False, **settings).tables[0].methods
+        methods = pgraph.bench(env, model=model, out=out, progress=False, **settings).tables[0].methods
+        assert all(each.latency for each in methods.values())
+        return {name: each.model_dump(exclude={"latency"}) for name, each in methods.items()}
 
     assert bench("spread", scheduler=scheduler) == bench("alone")
 
