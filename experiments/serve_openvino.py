@@ -10,6 +10,7 @@ gets its first reply again, and the solver is deterministic for as long as the s
 
 import argparse
 import json
+import time
 from concurrent.futures import Future
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -43,6 +44,7 @@ class Engine:
             while not (running and self._waiting.empty()):
                 running.append(self._begin(next(numbers), *self._waiting.get()))
             self._pipeline.step()
+            time.sleep(0.002)  # a step holds the interpreter's lock, which the handlers need
             for each in [each for each in running if each[0].get_status() != genai.GenerationStatus.RUNNING]:
                 running.remove(each)
                 self._end(*each)

@@ -11,6 +11,19 @@ origin:
   rounds: 1
   refiner_model: external
   refiner_replies: 5
+  test:
+    n: 100
+    react: 0.3806077256077256
+    graph: 0.5377222222222222
+    graph_interval:
+    - 0.44649640452879025
+    - 0.6264902729028337
+    diff: 0.1571144966144966
+    interval:
+    - 0.04958802538301927
+    - 0.26153004292988996
+    verdict: clear gain
+    digest: f16ea4b9c75b0cff
   seen: 13YY2NlL 1afLOjBO 3tcQ7K8B 4ghCgazJ 6iecoxhO 8O1-MR_K 9SEuNiXb 9XTT83Ga ANpyhpTT CO1oXf2w CqR3YZDs DBOZC-8Q
     DUSmAvs4 E3w3G10J E9MxOTRw EqeXDbUB FUfmxA73 FozfU-NK I7HsTeWF IM1gsh1h J1494iJt KL2eSxPM KZJQMvHM KtVo7qVk
     L02NDoQ7 LLh7Y-Zx M2RCNMc_ NDUeS2Lt NJQBmdhI QAhVclcw X6D1L6hz YNSMb1If YdUxfKPM ZvbXQvkG _9ztVoN7 _K1x4bGW
