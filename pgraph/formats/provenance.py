@@ -46,8 +46,8 @@ class _Test(BaseModel):
 
     def __str__(self) -> str:
         return (
-            f"On {self.n} held-out test tasks, scored from 0 to 1, the solver got {self.graph:.2f} with this graph's "
-            f"advice at each step and {self.react:.2f} without it: {escaped(self.verdict)} ({self.diff:+.2f}, 95% "
+            f"On {self.n} held-out test tasks, scored from 0 to 1, the solver got {self.graph:.2f} when pgraph ran "
+            f"this graph, and {self.react:.2f} without it: {escaped(self.verdict)} ({self.diff:+.2f}, 95% "
             f"interval {self.interval[0]:+.2f} to {self.interval[1]:+.2f}). {_NOT_OF_THE_TEXT}"
         )
 

@@ -25,7 +25,7 @@ def test_a_mined_graph_reads_as_ordered_steps_with_its_score():
     assert "- If `total` is over 200, go to step 2 (Escalate)." in text
     assert "Call `refund`. Then finish." in text
     assert "No branch needs a model's judgement" in text
-    assert "got 0.75 with this graph's advice at each step and 0.25 without it: clear gain (+0.50," in text
+    assert "got 0.75 when pgraph ran this graph, and 0.25 without it: clear gain (+0.50," in text
 
 
 def test_a_loop_in_prose_keeps_its_pitfalls_and_says_where_judgement_is_needed():

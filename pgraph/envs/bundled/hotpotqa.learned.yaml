@@ -1,4 +1,5 @@
 # Model-written: a frontier model, through `external`, proposed this graph as the refiner. experiments/learned/ has its replies.
+# The rounds and replies are those of two runs, and its test was a second try on the same tasks. See docs/results.md.
 format: 1
 name: hotpotqa
 description: Answer the question from a small set of encyclopedia paragraphs, which you can search. The answer is
@@ -8,9 +9,9 @@ origin:
   model: HuggingFaceTB/SmolLM3-3B
   refiner: model
   seed: 0
-  rounds: 1
+  rounds: 2
   refiner_model: external
-  refiner_replies: 5
+  refiner_replies: 8
   test:
     n: 100
     react: 0.3806077256077256
