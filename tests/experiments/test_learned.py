@@ -43,5 +43,5 @@ def test_the_learned_hotpotqa_graph_searches_by_code_and_asks_only_for_the_answe
     model = Scripted(lambda body: call("finish", answer="yes"))
     settings = {"split": (0, 20, 0), "rounds": 0, "test": False, "progress": False}
     result = pgraph.evolve("hotpotqa", data=real_data / "hotpotqa", graph="learned", model=model, **settings)
-    assert 10 < result.calls["solver"] < 20  # code answers some comparisons
+    assert result.calls["solver"] == 14  # code answers the other six
     assert all("Stop searching" in body["messages"][-1]["content"] for body in model.requests)
