@@ -21,16 +21,16 @@ from pgraph.cli.options import model_options, settings_from
 from pgraph.core.episode import Episode
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
-from pgraph.display.watching import watching
+from pgraph.display.progress import watching
 from pgraph.envs.bundled import customer_service
 from pgraph.envs.bundled.customer_service.industry import industries
-from pgraph.envs.loading import Wanted, expert_graph
-from pgraph.experiment.preparing import make_settings
+from pgraph.envs.loader import Wanted, expert_graph
 from pgraph.graph.files import load_graph
 from pgraph.runtime.concurrency import run_blocking
-from pgraph.runtime.identity import model_identity
-from pgraph.runtime.opening import open_run, open_runner
-from pgraph.runtime.roles import build_models
+from pgraph.runtime.llm.roles import build_models
+from pgraph.runtime.resume.folder import open_run, open_runner
+from pgraph.runtime.resume.identity import model_identity
+from pgraph.training.prepare import make_settings
 
 
 def with_policy(task: Task) -> Task:

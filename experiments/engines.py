@@ -12,7 +12,7 @@ import time
 from pgraph.core.json_schemas import closed
 from pgraph.core.model import Message, Reply, Request
 from pgraph.core.progress import Progress
-from pgraph.models.building import build_model
+from pgraph.models.factory import build_model
 from pgraph.models.spec import ModelSpec
 
 WORDS = ["river", "town", "was", "built", "by", "the", "king", "in", "a", "year", "of", "war", "and", "music"]

@@ -13,9 +13,9 @@ from statistics import fmean
 
 import numpy as np
 
-from pgraph.agents.tracking import Tracker, tool_of
-from pgraph.api.guiding import load_guide
-from pgraph.core.tool import FINISH
+from pgraph.agents.tracker import Tracker, tool_of
+from pgraph.api.guide import load_guide
+from pgraph.core.tools.tool import FINISH
 from pgraph.evolution.corpus import Corpus
 from pgraph.evolution.transitions import transitions
 from pgraph.formats.logs import log_files

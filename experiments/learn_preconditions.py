@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pgraph.agents.tracking import Tracker
+from pgraph.agents.tracker import Tracker
 from pgraph.evolution.corpus import Corpus
 
 FILES = "output/*/ast_*-mode_fc-dep_full-fmt_structured-tool_full-shuffle_False.json"

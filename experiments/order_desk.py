@@ -16,8 +16,8 @@ import click
 
 import pgraph
 from pgraph.envs.bundled import order_desk
-from pgraph.envs.loading import Wanted
-from pgraph.envs.splitting import split_tasks
+from pgraph.envs.loader import Wanted
+from pgraph.envs.splits import split_tasks
 
 
 def constant_script(seed: int) -> list[object]:

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from pgraph import run
-from pgraph.api.answering import approve, deny
-from pgraph.envs.loading import import_file
+from pgraph.api.answers import approve, deny
+from pgraph.envs.loader import import_file
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "refund_desk"
 CASES = [

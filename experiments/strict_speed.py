@@ -29,11 +29,11 @@ import pgraph
 from pgraph.agents.strict import StrictPolicy
 from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
-from pgraph.core.tool import toolbox
+from pgraph.core.tools.tool import toolbox
 from pgraph.core.world import Workbench
-from pgraph.runtime.opening import open_run, open_runner
+from pgraph.runtime.bare_episode import walk
+from pgraph.runtime.resume.folder import open_run, open_runner
 from pgraph.runtime.settings import Settings
-from pgraph.runtime.walking import walk
 
 GRAPH = {
     "start": "look_up",

@@ -51,4 +51,4 @@ def real_data():
 @pytest.fixture
 def no_figures(request, monkeypatch):
     if "slow" not in request.keywords:
-        monkeypatch.setattr("pgraph.display.bench_figures.write_figures", lambda result: [])
+        monkeypatch.setattr("pgraph.display.bench.figures.write_figures", lambda result: [])

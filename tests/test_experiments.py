@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from pgraph.envs import sandbox
-from pgraph.envs.loading import BUNDLED
+from pgraph.envs.loader import BUNDLED
 from tests.support.benching import REPLIES
 from tests.support.benchmarks import save
 from tests.support.scripted import call, called, say, text_of

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import pgraph
-from pgraph.documents.parsing import read_json_lines
+from pgraph.commands.test.suite import read_suite
+from pgraph.documents.parser import read_json_lines
 from pgraph.envs.task_files import read_tasks
 from pgraph.errors import InputError
-from pgraph.experiment.preparing import prepare
-from pgraph.sop_tests.suite import read_suite
+from pgraph.training.prepare import prepare
 from tests.formats.samples import DOT, MERMAID, SOP, imported
 from tests.support.chats import openai
 

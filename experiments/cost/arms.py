@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from pgraph import Graph
-from pgraph.benchmark.baselines.gepa.search import GepaSearch
+from pgraph.commands.bench.baselines.gepa.search import GepaSearch
 from pgraph.core.progress import Progress
-from pgraph.experiment.preparing import Experiment
-from pgraph.experiment.training import Training
-from pgraph.runtime.opening import OpenRun, open_run, open_runner
+from pgraph.runtime.resume.folder import OpenRun, open_run, open_runner
 from pgraph.runtime.runner import Runner
+from pgraph.training.prepare import Experiment
+from pgraph.training.train import Training
 
 SETTINGS: dict[str, dict[str, Any]] = {
     "default": {},

@@ -24,7 +24,7 @@ from pgraph.agents.solver import Solver
 from pgraph.core.episode import Situation
 from pgraph.core.model import Message
 from pgraph.core.text import compact_json
-from pgraph.core.tool import FINISH, RESPOND, ToolSpec
+from pgraph.core.tools.tool import FINISH, RESPOND, ToolSpec
 from pgraph.graph.schema import END, START
 from pgraph.models.library import litellm
 

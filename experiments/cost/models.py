@@ -9,7 +9,7 @@ from experiments.cost.procedures import Procedure, Rule, applying
 from pgraph import Model, Reply, Request
 from pgraph.core.model import Message
 from pgraph.core.text import compact_json
-from pgraph.core.tool import FINISH
+from pgraph.core.tools.tool import FINISH
 from pgraph.graph.schema import END, START
 
 OBEDIENCE = 0.95

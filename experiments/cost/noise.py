@@ -15,10 +15,10 @@ from pgraph.compare.comparison import Comparison
 from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
 from pgraph.evolution.loop import Evolution
-from pgraph.evolution.proposing import Proposer
-from pgraph.evolution.protocols import Evidence, Refiner
+from pgraph.evolution.parts import Evidence, Refiner
+from pgraph.evolution.proposer import Proposer
 from pgraph.evolution.round_rules import DEFAULT, PAPER, RoundRules
-from pgraph.evolution.state import Search
+from pgraph.evolution.search import Search
 from pgraph.evolution.vetting import StructuralVetting
 
 TRAIN, VALIDATION, TEST, BATCH = 100, 20, 100, 20

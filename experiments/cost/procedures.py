@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pgraph import Environment, Episode, Score, Task
-from pgraph.core.tool import FINISH, Tool, ToolSpec
+from pgraph.core.tools.tool import FINISH, Tool, ToolSpec
 from pgraph.graph.schema import START
 
 FIELDS = ("kind", "origin", "state")

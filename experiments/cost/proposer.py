@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from experiments.cost.models import FACT, Simulated, billed, instructions_in
 from experiments.cost.procedures import Procedure, Rule, applying
 from pgraph import Reply, Request
-from pgraph.core.tool import FINISH
+from pgraph.core.tools.tool import FINISH
 from pgraph.graph.schema import END, START
 
 LESSONS = 3

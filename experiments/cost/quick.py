@@ -9,9 +9,9 @@ from pgraph import Episode, Model, Reply, Request, Task
 from pgraph.core.episode import Agent, Situation
 from pgraph.core.model import Role, Usage
 from pgraph.core.purpose import Purpose
-from pgraph.runtime.budget import Budget
-from pgraph.runtime.outcomes import tell
+from pgraph.runtime.llm.budget import Budget
 from pgraph.runtime.runner import Runner
+from pgraph.runtime.tools.outcome import tell
 from pgraph.store.journal import Position
 
 

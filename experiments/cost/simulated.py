@@ -14,8 +14,8 @@ from experiments.cost.procedures import PROCEDURES, Procedure, Rule, applying
 from experiments.cost.proposer import SimulatedProposer, rule_of
 from experiments.cost.quick import QuickRunner
 from pgraph import Graph, Task
-from pgraph.core.tool import FINISH
-from pgraph.experiment.preparing import prepare
+from pgraph.core.tools.tool import FINISH
+from pgraph.training.prepare import prepare
 
 Curve = list[tuple[int, float]]
 TRAIN, TEST = 200, 100

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pgraph.core.tool import ToolSpec
+from pgraph.core.tools.tool import ToolSpec
 from pgraph.graph.schema import Graph
 from pgraph.graph.walker import by_parameter
 

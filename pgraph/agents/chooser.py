@@ -10,7 +10,7 @@ from pgraph.agents.forms import form_for
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Message, Model
 from pgraph.core.profile import Profile
-from pgraph.core.tool import ToolSpec, schema_spec
+from pgraph.core.tools.tool import ToolSpec, schema_spec
 
 TRIES = 3
 CONFIDENCE = {"type": "number", "minimum": 0, "maximum": 1}

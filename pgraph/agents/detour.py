@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pgraph.agents.advice import Advice, Adviser, advice_from
-from pgraph.agents.tracking import Tracker
+from pgraph.agents.tracker import Tracker
 from pgraph.agents.wording import suggest
 from pgraph.core.episode import Situation, Step
 from pgraph.core.text import digest

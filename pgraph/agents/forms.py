@@ -10,8 +10,8 @@ from pgraph.core.json_schemas import closed, under_one_root
 from pgraph.core.model import Message, Reply, Request
 from pgraph.core.profile import Profile
 from pgraph.core.text import compact_json, find_object
-from pgraph.core.tool import ToolSpec
-from pgraph.documents.parsing import is_too_deep
+from pgraph.core.tools.tool import ToolSpec
+from pgraph.documents.parser import is_too_deep
 
 _NOT_RUN = "Not run: make one call at a time here."
 _UNREADABLE = "unreadable"

@@ -8,7 +8,7 @@ from pgraph.agents import PROMPTS
 from pgraph.agents.advice import Advice, Adviser
 from pgraph.agents.binding import bind
 from pgraph.agents.history import LONGEST_RESULT
-from pgraph.agents.tracking import Tracker, tool_of
+from pgraph.agents.tracker import Tracker, tool_of
 from pgraph.agents.wording import call_text, options
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Request

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from pgraph.agents import PROMPTS
 from pgraph.agents.forms import calls_of, form_for
-from pgraph.core.chat_inputs import opening_messages
+from pgraph.core.chat.inputs import opening_messages
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Message, Request
 from pgraph.core.profile import Profile
 from pgraph.core.text import clip, compact_json
-from pgraph.core.tool import FINISH
+from pgraph.core.tools.tool import FINISH
 
 # Every method is told these alike, so that none looks better only because another was left to run in circles.
 _REPEATED = "You have made this call before, and the result is the same. Do not repeat it unless something has changed."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pgraph.agents.advice import Adviser
 from pgraph.agents.detour import DetourAdviser
 from pgraph.agents.guidance import ResolvedAdviser
-from pgraph.agents.tracking import Tracker
+from pgraph.agents.tracker import Tracker
 from pgraph.agents.wording import options
 from pgraph.core.episode import Situation
 from pgraph.graph.neighbourhood import Route

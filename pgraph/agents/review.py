@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pgraph.agents.chooser import CONFIDENCE, NoChoice, label
-from pgraph.agents.staff import Staff
+from pgraph.agents.planned.roles import Staff
 from pgraph.core.episode import Agent, Situation, Status, Step
 from pgraph.core.oversight import Declined, Query
 from pgraph.core.stages import enter, leave

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from pgraph.agents.advice import Advice, Adviser, advice_from
 from pgraph.agents.forms import calls_of, form_for, step_of
 from pgraph.agents.history import LONGEST_RESULT, SHORTENINGS, History, turns
-from pgraph.agents.tracking import Tracker
+from pgraph.agents.tracker import Tracker
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import FAULTS, Model, Reply, Request, Role
 from pgraph.core.profile import Profile
-from pgraph.core.tool import FINISH, RESPOND
+from pgraph.core.tools.tool import FINISH, RESPOND
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from pgraph.agents.answers import Misfit, read_answer
 from pgraph.agents.binding import Binding, as_received, bind
 from pgraph.agents.chooser import Chooser, NoChoice, completed, label, remainder
 from pgraph.agents.detour import Detour
-from pgraph.agents.staff import audited
-from pgraph.agents.tracking import PRECONDITION, Tracker, refuse
+from pgraph.agents.planned.roles import audited
+from pgraph.agents.tracker import PRECONDITION, Tracker, refuse
 from pgraph.core.episode import Episode, Situation, Status, Step
 from pgraph.core.oversight import Declined, Query
 from pgraph.core.text import clip, compact_json, digest
-from pgraph.core.tool import FINISH, ToolSpec
+from pgraph.core.tools.tool import FINISH, ToolSpec
 from pgraph.graph.expressions import ALWAYS
 from pgraph.graph.schema import Edge, Graph, Node
 from pgraph.graph.walker import Branch, DeadEnd, Fault, Position

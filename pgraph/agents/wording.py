@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pgraph.agents import PROMPTS
-from pgraph.agents.tracking import UNKNOWN, tool_of, written_arguments
+from pgraph.agents.tracker import UNKNOWN, tool_of, written_arguments
 from pgraph.core.episode import Situation
 from pgraph.core.text import compact_json
 from pgraph.graph.expressions import ALWAYS

@@ -5,7 +5,7 @@ from inspect import getdoc
 
 from pydantic import BaseModel
 
-from pgraph.envs.loading import BUNDLED, expert_graph
+from pgraph.envs.loader import BUNDLED, expert_graph
 from pgraph.errors import InputError, suggestion
 
 

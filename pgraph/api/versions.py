@@ -6,11 +6,11 @@ from pydantic import BaseModel, Field
 
 from pgraph.errors import InputError
 from pgraph.evolution.history import Round, starting_score
-from pgraph.experiment.held_out import SEEN
 from pgraph.graph.files import save_graph
 from pgraph.graph.schema import Graph
 from pgraph.store.database import read_database
 from pgraph.store.records import Records
+from pgraph.training.held_out import SEEN
 
 
 class Version(BaseModel, frozen=True):

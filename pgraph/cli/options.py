@@ -121,7 +121,7 @@ batch_options = together(
 
 def settings_from(options: dict[str, Any]) -> dict[str, Any]:
     """Options as keywords for the API. `--set model.params.top_p=0.9` reaches into nested settings."""
-    from pgraph.documents.parsing import parse_yaml
+    from pgraph.documents.parser import parse_yaml
     from pgraph.documents.schema import merged
 
     settings = {name: value for name, value in options.items() if value is not None and name != "assignments"}

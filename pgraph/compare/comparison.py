@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from pgraph.agents.tracking import PRECONDITION
+from pgraph.agents.tracker import PRECONDITION
 from pgraph.compare.paired import paired_interval
 from pgraph.compare.statistics import mean_interval
 from pgraph.core.episode import Episode, Step, automatic_share, mean_measures

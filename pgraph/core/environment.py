@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from pgraph.core.columns import ColumnNames, columns_of
 from pgraph.core.episode import Episode
-from pgraph.core.foreign_tools import described
 from pgraph.core.model import Ask, Role, no_model
 from pgraph.core.task import Task
-from pgraph.core.tool import Functions, with_finish
+from pgraph.core.tools.foreign import described
+from pgraph.core.tools.tool import Functions, with_finish
 from pgraph.core.workflow import Workflow
 from pgraph.core.world import World
 from pgraph.errors import InputError

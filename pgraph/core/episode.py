@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal, NamedTuple, Protocol
 
-from pgraph.core.chat_inputs import Chat
+from pgraph.core.chat.inputs import Chat
 from pgraph.core.model import Ask, Message, Usage
 from pgraph.core.oversight import Oversight
 from pgraph.core.task import Task
 from pgraph.core.text import compact_json
-from pgraph.core.tool import FINISH, ToolSpec
+from pgraph.core.tools.tool import FINISH, ToolSpec
 from pgraph.core.values import with_numbers
 
 Status = Literal["running", "done", "failed", "denied", "escalated", "step_limit", "over_budget"]

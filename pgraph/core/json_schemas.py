@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from pgraph.core.tool import ToolSpec
-from pgraph.core.tool_schemas import references
+from pgraph.core.tools.schemas import references
+from pgraph.core.tools.tool import ToolSpec
 
 
 def closed(properties: dict[str, Any], required: Iterable[str] | None = None) -> dict[str, Any]:

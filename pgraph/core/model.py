@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from pgraph.core.profile import Profile, ToolFormat
 from pgraph.core.text import compact_json, without_reasoning
-from pgraph.core.tool import ToolSpec
+from pgraph.core.tools.tool import ToolSpec
 from pgraph.errors import PgraphError
 
 Message = dict[str, Any]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from pgraph.core.chat_inputs import Chat, chat_text, read_chat
+from pgraph.core.chat.inputs import Chat, chat_text, read_chat
 from pgraph.documents.schema import field_name
 
 _SPLIT_NAMES = {"training": "train", "testing": "test", "val": "validation", "valid": "validation", "dev": "validation"}

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from pgraph.core.tool import Functions, toolbox
+from pgraph.core.tools.tool import Functions, toolbox
 from pgraph.errors import InputError
 
 HAND_OVER = "hand_over"

@@ -7,7 +7,7 @@ from typing import Any
 from pgraph.core.episode import Episode
 from pgraph.core.model import Ask
 from pgraph.core.task import Task
-from pgraph.core.tool import Functions, Tool, toolbox
+from pgraph.core.tools.tool import Functions, Tool, toolbox
 
 
 class World(ABC):

@@ -13,7 +13,7 @@ from pygraphviz import AGraph
 
 from pgraph.display.marks import Marked, Overlay
 from pgraph.documents.files import well_formed
-from pgraph.formats.markup import one_line
+from pgraph.formats.written.markup import one_line
 from pgraph.graph.expressions import ALWAYS
 from pgraph.graph.schema import Edge, Node
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from pgraph.core.model import Usage
-from pgraph.display.bench_tables import grids
-from pgraph.display.conclusions import Conclusion, conclusions
+from pgraph.display.bench.conclusions import Conclusion, conclusions
+from pgraph.display.bench.tables import grids
 from pgraph.display.grid import Grid, comparison_grid, dollars, figure, looks, share, usage_grid
 from pgraph.results.bench import BenchRecord
 from pgraph.results.evolve import EvolveRecord

@@ -1,6 +1,6 @@
 """What `evolve` and `bench` return: their records, able to show themselves in a terminal and in a notebook."""
 
-from pgraph.display.bench_files import markdown
+from pgraph.display.bench.files import markdown
 from pgraph.results.bench import BenchRecord
 from pgraph.results.evolve import EvolveRecord
 

@@ -10,7 +10,7 @@ from typing import ClassVar
 from pgraph.core.environment import Environment, TaskSource
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score
-from pgraph.core.tool import Functions
+from pgraph.core.tools.tool import Functions
 from pgraph.envs.sandbox import Limits, Workspace
 from pgraph.envs.workshop import Workshop
 

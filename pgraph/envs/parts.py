@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pgraph.core.plugins import blamed
-from pgraph.envs.loading import import_file
+from pgraph.envs.loader import import_file
 from pgraph.errors import InputError, suggestion
 
 

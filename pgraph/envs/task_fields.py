@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from pgraph.core.chat_inputs import is_chat, read_chat
+from pgraph.core.chat.inputs import is_chat, read_chat
+from pgraph.core.chat.messages import value_of
 from pgraph.core.columns import Columns
-from pgraph.core.messages import value_of
 from pgraph.core.task import Task
 from pgraph.core.text import compact_json
 from pgraph.documents.cells import column_values
-from pgraph.documents.parsing import parse_json
+from pgraph.documents.parser import parse_json
 from pgraph.documents.schema import explain, field_name
 from pgraph.documents.tables import Record, Row, repeated
 from pgraph.errors import InputError, suggestion

@@ -7,7 +7,7 @@ from pgraph.core.columns import ColumnNames, Columns, columns_of
 from pgraph.core.environment import TaskSource
 from pgraph.core.task import split_named
 from pgraph.documents.files import file_ending, read_text
-from pgraph.documents.parsing import parse_json, read_json_lines
+from pgraph.documents.parser import parse_json, read_json_lines
 from pgraph.documents.schema import field_name
 from pgraph.documents.tables import NoHeader, Record, read_csv
 from pgraph.documents.workbooks import file_and_sheet, read_sheets

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pgraph.core.tool import Tool, as_tool
+from pgraph.core.tools.tool import Tool, as_tool
 from pgraph.core.workflow import Workflow
-from pgraph.envs.loading import import_file
+from pgraph.envs.loader import import_file
 from pgraph.errors import InputError
 
 ToolSource = str | Path | Sequence[Callable[..., Any] | Tool | Workflow]

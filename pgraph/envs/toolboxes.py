@@ -2,7 +2,7 @@
 
 from pgraph.core.environment import Environment
 from pgraph.core.task import Splits
-from pgraph.core.tool import Tool
+from pgraph.core.tools.tool import Tool
 from pgraph.errors import InputError, PgraphError, blame
 
 

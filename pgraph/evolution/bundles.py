@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from pgraph.evolution.gates.paired import training_pairs
-from pgraph.evolution.gates.pairing import Pair
+from pgraph.evolution.gates.pairs import Pair
 from pgraph.evolution.history import mean_score
-from pgraph.evolution.state import Search
+from pgraph.evolution.search import Search
 from pgraph.graph import checks
 from pgraph.graph.expressions import ALWAYS
 from pgraph.graph.schema import Edge, Graph, Precondition

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from pgraph.core.episode import Episode
-from pgraph.core.foreign_tools import declared_spec
-from pgraph.core.tool import ToolSpec
-from pgraph.documents.parsing import collector_paused
+from pgraph.core.tools.foreign import declared_spec
+from pgraph.core.tools.tool import ToolSpec
+from pgraph.documents.parser import collector_paused
 from pgraph.errors import InputError
 from pgraph.evolution.refiners.mining.from_logs import essentials, mine_logs
 from pgraph.evolution.refiners.mining.privacy import identifiers, rare_answers

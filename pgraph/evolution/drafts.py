@@ -8,8 +8,8 @@ from statistics import fmean
 from pgraph.core.episode import Episode
 from pgraph.core.task import Task
 from pgraph.core.text import clip
-from pgraph.evolution.gates.pairing import Pair, chunks, saving
-from pgraph.evolution.state import Search
+from pgraph.evolution.gates.pairs import Pair, chunks, saving
+from pgraph.evolution.search import Search
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Graph
 

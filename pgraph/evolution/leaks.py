@@ -12,8 +12,8 @@ from typing import Any
 from pgraph.core.episode import Episode
 from pgraph.core.language import language
 from pgraph.core.task import Task
-from pgraph.core.tool import ToolSpec
-from pgraph.core.tool_text import describe_tool
+from pgraph.core.tools.summary import describe_tool
+from pgraph.core.tools.tool import ToolSpec
 from pgraph.graph.expressions import syntax
 from pgraph.graph.schema import Graph
 

@@ -10,10 +10,10 @@ from pgraph.core.task import Task
 from pgraph.errors import Stopped
 from pgraph.evolution.drafts import Draft
 from pgraph.evolution.history import Decision, Round
-from pgraph.evolution.proposing import Proposer
-from pgraph.evolution.protocols import Gate, Judgement, UnreadableReply
+from pgraph.evolution.parts import Gate, Judgement, UnreadableReply
+from pgraph.evolution.proposer import Proposer
 from pgraph.evolution.round_rules import RoundRules
-from pgraph.evolution.state import Candidate, Search
+from pgraph.evolution.search import Candidate, Search
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Graph
 from pgraph.models.text.external import AwaitingReply

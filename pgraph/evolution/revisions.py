@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from pgraph.core.task import Task
 from pgraph.evolution.drafts import Draft
-from pgraph.evolution.proposing import Proposer
-from pgraph.evolution.protocols import UnreadableReply
-from pgraph.evolution.state import Search
+from pgraph.evolution.parts import UnreadableReply
+from pgraph.evolution.proposer import Proposer
+from pgraph.evolution.search import Search
 
 _REVISIONS, _FREE_REVISIONS = 3, 10
 """The most in a round, where episodes ask a model and where they do not."""

@@ -7,9 +7,9 @@ from pgraph.evolution.bundles import whole, without_harm
 from pgraph.evolution.drafts import Draft
 from pgraph.evolution.gates.paired import PairedGate
 from pgraph.evolution.gates.simple import OpenGate, PaperGate
-from pgraph.evolution.protocols import Gate
+from pgraph.evolution.parts import Gate
 from pgraph.evolution.revisions import FirstProposal, RevisedProposal
-from pgraph.evolution.state import Search
+from pgraph.evolution.search import Search
 from pgraph.graph.schema import Graph
 
 

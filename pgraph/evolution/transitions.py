@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from pgraph.core.episode import Episode
-from pgraph.core.tool import FINISH
+from pgraph.core.tools.tool import FINISH
 
 
 class Transition(NamedTuple):

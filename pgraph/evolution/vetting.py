@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from pgraph.core.arguments import argument_errors
 from pgraph.core.text import clip
-from pgraph.core.tool import ToolSpec
+from pgraph.core.tools.arguments import argument_errors
+from pgraph.core.tools.tool import ToolSpec
 from pgraph.evolution import repairs
 from pgraph.evolution.history import Decision
 from pgraph.evolution.leaks import LeakDetector
-from pgraph.evolution.protocols import Evidence
+from pgraph.evolution.parts import Evidence
 from pgraph.graph import checks
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import END, Graph

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from pgraph.core.text import compact_json
-from pgraph.core.tool import FINISH
-from pgraph.documents.parsing import parse_json
+from pgraph.core.tools.tool import FINISH
+from pgraph.documents.parser import parse_json
 from pgraph.documents.schema import Place, problems
 from pgraph.errors import InputError
 from pgraph.graph import checks

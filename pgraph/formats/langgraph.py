@@ -6,9 +6,9 @@ from string import Template
 from textwrap import indent, wrap
 
 from pgraph.formats.bundling import bundled
-from pgraph.formats.markup import one_line
-from pgraph.formats.outline import Outline
-from pgraph.formats.provenance import provenance
+from pgraph.formats.written.markup import one_line
+from pgraph.formats.written.outline import Outline
+from pgraph.formats.written.provenance import provenance
 from pgraph.graph.schema import Edge, Graph, Node, Precondition
 
 _WIDTH = 100

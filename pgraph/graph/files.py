@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pgraph.documents.files import file_ending, write_text
-from pgraph.documents.parsing import Document, collector_paused, read_document
+from pgraph.documents.parser import Document, collector_paused, read_document
 from pgraph.documents.safe_yaml import to_yaml
 from pgraph.documents.schema import Place, field_name
 from pgraph.errors import InputError

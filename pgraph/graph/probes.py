@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from pgraph.graph.expressions import Expression
 from pgraph.graph.expressions.methods import LIST_METHODS, TEXT_METHODS
-from pgraph.graph.expressions.parsing import PLAIN
+from pgraph.graph.expressions.parser import PLAIN
 
 OTHER = "(other)"
 """Stands for any text that no expression names."""

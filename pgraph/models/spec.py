@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_serializer, model_validator
 
 from pgraph.core.model import Price
+from pgraph.core.privacy import redact_command, without_secrets
 from pgraph.core.profile import Family, ToolFormat
-from pgraph.core.secrets import redact_command, without_secrets
 from pgraph.documents.schema import Schema
 
 EMBEDDED = "embedded"

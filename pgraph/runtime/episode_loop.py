@@ -8,7 +8,7 @@ from pgraph.core.stages import enter, leave
 from pgraph.core.world import World
 from pgraph.runtime.limits import OverLimit
 from pgraph.runtime.outages import blamed
-from pgraph.runtime.tool_gateway import ToolGateway
+from pgraph.runtime.tools.gateway import ToolGateway
 
 
 async def run_episode(agent: Agent, situation: Situation, world: World, tools: ToolGateway, max_steps: int) -> None:

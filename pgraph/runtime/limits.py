@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from pgraph.core.model import Ask, Model, Reply, Request, Role, Usage
 from pgraph.errors import InputError, PgraphError
-from pgraph.runtime.guards import Guards
+from pgraph.runtime.tools.guards import Guards
 from pgraph.store.journal import Journal
 
 

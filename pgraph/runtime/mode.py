@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pgraph.agents.chooser import Chooser
 from pgraph.agents.detour import Detour
-from pgraph.agents.staff import Staff
+from pgraph.agents.planned.roles import Staff
 from pgraph.core.episode import Agent
 from pgraph.core.model import Role
 from pgraph.core.profile import Profile

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from pgraph.core.secrets import redact
+from pgraph.core.privacy import redact
 from pgraph.errors import InputError, PgraphError, Stopped, blame
 
 # The errors of requests, httpx and most API clients share no base class with Python's.

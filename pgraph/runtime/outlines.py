@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from pgraph.core.episode import Episode, Step
-from pgraph.core.tool import FINISH
+from pgraph.core.tools.tool import FINISH
 
 _LEFT_OUT = "..."
 

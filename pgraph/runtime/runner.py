@@ -13,23 +13,23 @@ from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.core.text import digest
-from pgraph.core.tool import Tool
+from pgraph.core.tools.tool import Tool
 from pgraph.core.world import World
-from pgraph.runtime.calling import clock_stopped
-from pgraph.runtime.calls import Calls, SimulatedCalls
 from pgraph.runtime.concurrency import map_concurrently
-from pgraph.runtime.consulting import StoredOversight
-from pgraph.runtime.data_files import DataFiles
 from pgraph.runtime.episode_loop import run_episode
-from pgraph.runtime.guards import DEFAULT_GUARDS, Guards
 from pgraph.runtime.limits import EpisodeLimits, require_prices
-from pgraph.runtime.model_gateway import ModelGateway
+from pgraph.runtime.llm.gateway import ModelGateway
 from pgraph.runtime.outages import blamed
 from pgraph.runtime.outlines import outline
-from pgraph.runtime.rate_limits import RateLimits
-from pgraph.runtime.real_calls import RequestCalls, ScoredCalls
-from pgraph.runtime.scoring import score
-from pgraph.runtime.tool_gateway import ToolGateway
+from pgraph.runtime.resume.data_files import DataFiles
+from pgraph.runtime.scorer import score
+from pgraph.runtime.tools.calls import Calls, SimulatedCalls
+from pgraph.runtime.tools.gateway import ToolGateway
+from pgraph.runtime.tools.guards import DEFAULT_GUARDS, Guards
+from pgraph.runtime.tools.questions import StoredOversight
+from pgraph.runtime.tools.rate_limits import RateLimits
+from pgraph.runtime.tools.real import RequestCalls, ScoredCalls
+from pgraph.runtime.user_code import clock_stopped
 from pgraph.store.journal import Journal, Position
 from pgraph.store.records import Records
 

@@ -17,14 +17,14 @@ from pydantic import (
 from pgraph.agents.chooser import Chooser
 from pgraph.core.columns import Columns
 from pgraph.core.model import Model, Role
-from pgraph.core.secrets import without_secrets
+from pgraph.core.privacy import without_secrets
 from pgraph.documents.schema import Schema
 from pgraph.graph.schema import Graph
 from pgraph.models.spec import COMMA_SEPARATED, EMBEDDED, ModelSpec, PriceSetting, Url, is_embedded
-from pgraph.runtime.guards import Guards
+from pgraph.runtime.llm.no_model import NONE, NoModel
 from pgraph.runtime.mode import Mode as Mode
 from pgraph.runtime.mode import mode_named
-from pgraph.runtime.no_model import NONE, NoModel
+from pgraph.runtime.tools.guards import Guards
 
 ROLES: tuple[Role, ...] = get_args(Role)
 REFINERS = ("model", "mine")

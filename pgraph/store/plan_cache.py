@@ -6,7 +6,7 @@ from typing import Any
 
 from pgraph.core.text import compact_json
 from pgraph.documents.files import write_text
-from pgraph.documents.parsing import read_document
+from pgraph.documents.parser import read_document
 from pgraph.documents.schema import Schema
 
 

@@ -6,8 +6,8 @@ from jsonschema import validate
 
 import pgraph
 from pgraph import run
-from pgraph.agents.plans import plan_option
-from pgraph.core.tool import toolbox
+from pgraph.agents.planned.plans import plan_option
+from pgraph.core.tools.tool import toolbox
 from tests.support.refund_desk import AMOUNT, EXAMPLE, ORDER, PLAN, desk, offered, staff, start, state, step
 from tests.support.scripted import Scripted, call, say, text_of
 

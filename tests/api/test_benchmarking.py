@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from pgraph.benchmark.baselines.method import Method
-from pgraph.benchmark.plan import plan_study
+from pgraph.commands.bench.baselines.method import Method
+from pgraph.commands.bench.plan import plan_study
 from pgraph.core.environment import Environment
 from pgraph.core.model import Price, Refused
 from pgraph.envs.bundled import order_desk
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.errors import InputError, Stopped
 from pgraph.graph.edits import Edits
 from pgraph.graph.files import load_graph, save_graph
@@ -27,7 +27,7 @@ TEN = ["react", "memorybank", "rap", "expel", "autoguide", "awm", "knowagent", "
 GRAPH = Edits.model_validate(EDITS).apply(Graph.smallest())
 pytestmark = pytest.mark.usefixtures("no_figures")
 OWN = """
-from pgraph.benchmark.baselines.method import Method
+from pgraph.commands.bench.baselines.method import Method
 
 class Hint(Method):
     async def learn(self, experience):

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pgraph
-from pgraph.api.guiding import load_guide
-from pgraph.core.transcript import Transcript
+from pgraph.api.guide import load_guide
+from pgraph.core.chat.transcript import Transcript
 from tests.support.chats import SHAPES, anthropic, openai
 from tests.support.scripted import Scripted, calls, say, text_of
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import pgraph
-from pgraph.api.guiding import load_guide
-from pgraph.api.learning import learn
+from pgraph.api.guide import load_guide
+from pgraph.api.learn import learn
 from pgraph.envs.bundled import order_desk
 from tests.support.chats import SHAPES, openai
 from tests.support.scripted import Scripted, advised, call, say, text_of

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import pgraph
-from pgraph.core.tool import schema_spec
-from pgraph.runtime import mcp_shapes
-from pgraph.runtime.mcp import McpTools
+from pgraph.core.tools.tool import schema_spec
+from pgraph.runtime.external import mcp_shapes
+from pgraph.runtime.external.mcp import McpTools
 from tests.api.test_guiding import CHEAP, FORK, GRAPH
 from tests.support.chats import openai
 from tests.support.scripted import Scripted, call, called, say, text_of

@@ -75,7 +75,7 @@ def test_only_training_tasks_reach_the_refiner_and_no_answer_reaches_the_solver(
 
 
 def test_outages_change_no_score(cli, serve, monkeypatch):
-    monkeypatch.setattr("pgraph.runtime.retrying._BACKOFF", lambda state: 0)
+    monkeypatch.setattr("pgraph.runtime.llm.retries._BACKOFF", lambda state: 0)
     script, draw = all_roles(HARMFUL, HELPFUL), random.Random(0)
     faults = [failure(429), failure(500), failure(503), failure(529), Raw(0), Raw(200, {"choices": []})]
     flaky = serve(lambda body: draw.choice(faults) if draw.random() < 0.2 else script(body))

@@ -11,13 +11,13 @@ from statistics import fmean, stdev
 import pytest
 
 import pgraph
-from pgraph.benchmark.plan import plan_study
+from pgraph.commands.bench.plan import plan_study
 from pgraph.compare.outcomes import Outcomes
 from pgraph.compare.seeds import over_seeds
 from pgraph.compare.standings import with_contrasts
 from pgraph.core.episode import Episode
 from pgraph.envs.bundled import order_desk
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.errors import InputError, Stopped
 from tests.support.benching import EDITS, compare, desk
 from tests.support.scripted import Scripted, call, called
@@ -192,7 +192,7 @@ def test_identical_repeats_count_as_one():
 
 def test_latency_is_that_of_the_calls_when_they_were_made(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("pgraph.runtime.model_gateway.time", type("Clock", (), {"perf_counter": lambda: clock[0]}))
+    monkeypatch.setattr("pgraph.runtime.llm.gateway.time", type("Clock", (), {"perf_counter": lambda: clock[0]}))
 
     def slow(body):
         clock[0] += 2

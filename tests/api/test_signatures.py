@@ -6,7 +6,7 @@ from typing import get_args, get_type_hints, is_typeddict
 import pytest
 
 import pgraph
-from pgraph.benchmark.settings import BenchSettings
+from pgraph.commands.bench.settings import BenchSettings
 from pgraph.runtime.settings import Settings
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import pgraph
-from pgraph.api import testing
 from pgraph.graph.changes import changes
 from tests.conftest import ROOT
 from tests.graph.test_edits import FORK, edge, graph
@@ -66,7 +65,7 @@ def test_accuracy_heat_entropy_and_escalations(cli):
 
 def test_scenarios_break_an_invariant_that_the_cases_miss(cli):
     careless = edited("parcel.yaml", '"lost" and value > 100', '"lost" and value > 100 or value > 450')
-    report = testing.test(careless, "parcel_cases.yaml", tools="parcel_tools.py", scenarios=200)
+    report = pgraph.test(careless, "parcel_cases.yaml", tools="parcel_tools.py", scenarios=200)
     [failure] = report.scenarios.failures
     assert (report.status, report.cases.failed) == ("failed", 0)
     assert failure.facts["state"] == "delivered" and failure.facts["value"] > 450
@@ -75,13 +74,13 @@ def test_scenarios_break_an_invariant_that_the_cases_miss(cli):
 
 def test_scenarios_find_a_gap_and_an_endless_loop():
     stuck = graph(edge("Start", "a", "x > 5"), edge("Start", "End", "x < 5"), edge("a", "a"))
-    problems = {each.problem: each.facts for each in testing.test(stuck, scenarios=9).scenarios.failures}
+    problems = {each.problem: each.facts for each in pgraph.test(stuck, scenarios=9).scenarios.failures}
     assert problems["ended as failed, not done. At 'Start': no edge is true."] == {"x": 5}
     assert any("step_limit" in problem for problem in problems)
 
 
 def test_scenarios_are_seeded():
-    first, again, other = (testing.test("payment.yaml", scenarios=30, seed=seed) for seed in (1, 1, 2))
+    first, again, other = (pgraph.test("payment.yaml", scenarios=30, seed=seed) for seed in (1, 1, 2))
     assert first == again != other
 
 
@@ -102,8 +101,8 @@ def test_a_write_is_called_only_when_it_is_allowed_by_name():
 
     options = {"tools": [track_parcel, resend_parcel, open_case], "scenarios": 5}
     cases = suite(cases=[{"facts": {"parcel_id": "P9"}}])
-    assert "track_parcel" in testing.test("parcel.yaml", cases, **options).stand_ins and not written
-    testing.test("parcel.yaml", cases, allow_writes=["track_parcel"], **options)
+    assert "track_parcel" in pgraph.test("parcel.yaml", cases, **options).stand_ins and not written
+    pgraph.test("parcel.yaml", cases, allow_writes=["track_parcel"], **options)
     assert written == ["P9"]
 
 
@@ -113,13 +112,13 @@ def test_allowing_a_write_does_not_approve_a_risky_one():
         pytest.fail("it ran with nobody's approval")
 
     risky, cases = graph(edge("Start", "a"), edge("a", "End")), suite(cases=[{"calls": ["a"]}])
-    assert testing.test(risky, cases, tools=[a], scenarios=0).status == "passed"
+    assert pgraph.test(risky, cases, tools=[a], scenarios=0).status == "passed"
     with pytest.raises(pgraph.InputError, match="needs approval: nobody can give it here"):
-        testing.test(risky, cases, tools=[a], allow_writes=["a"], scenarios=0)
+        pgraph.test(risky, cases, tools=[a], allow_writes=["a"], scenarios=0)
 
 
 def test_a_stand_in_still_checks_its_arguments():
-    report = testing.test("parcel.yaml", suite(cases=[{"facts": {}}]), tools="parcel_tools.py", scenarios=0)
+    report = pgraph.test("parcel.yaml", suite(cases=[{"facts": {}}]), tools="parcel_tools.py", scenarios=0)
     assert "needs the fact 'parcel_id'" in report.cases.failures[0].problem
 
 
@@ -140,16 +139,16 @@ def test_only_a_full_score_of_the_environment_is_called_passed(cli, scores, exit
 
 def test_a_free_text_case_runs_only_with_a_model():
     cases = suite(cases=[{"request": "Where is P1?", "needs_model": True, "outcome": "open_case"}])
-    assert testing.test("parcel.yaml", cases, tools="parcel_tools.py", scenarios=1).skipped == 1
+    assert pgraph.test("parcel.yaml", cases, tools="parcel_tools.py", scenarios=1).skipped == 1
     model = Scripted(lambda body: call(body["tools"][0]["function"]["name"], parcel_id="P1"))
-    report = testing.test("parcel.yaml", cases, tools="parcel_tools.py", scenarios=0, model=model)
+    report = pgraph.test("parcel.yaml", cases, tools="parcel_tools.py", scenarios=0, model=model)
     assert report.cases.outcome_accuracy == 1
 
 
 @pytest.mark.parametrize(("name", "form"), [("c.jsonl", "{}\n"), ("c.json", "[{}]"), ("c.yaml", "- {}")])
 def test_a_plain_list_of_cases(name, form):
     Path(name).write_text(form.format('{"Facts": {"state": "damaged"}, "outcome": "resend_parcel"}'), "utf-8-sig")
-    assert testing.test("parcel.yaml", name, scenarios=0).cases.outcome_accuracy == 1
+    assert pgraph.test("parcel.yaml", name, scenarios=0).cases.outcome_accuracy == 1
 
 
 @pytest.mark.parametrize(
@@ -185,7 +184,7 @@ def test_bad_options(cli, arguments, message):
 
 def test_diff_names_the_change_and_what_it_reroutes(cli):
     new = edited("parcel.yaml", "value > 100", "value >= 100")
-    found = testing.diff("parcel.yaml", new, "parcel_cases.yaml", tools="parcel_tools.py", scenarios=400)
+    found = pgraph.diff("parcel.yaml", new, "parcel_cases.yaml", tools="parcel_tools.py", scenarios=400)
     [change], [case], [scenario] = found.changes, found.cases, found.scenarios
     assert change.startswith("~ edge look_up -> escalate: when")
     assert (case.cases, case.before[1], case.after[1]) == (["lost at the limit"], "resend", "escalate")
@@ -196,7 +195,7 @@ def test_diff_names_the_change_and_what_it_reroutes(cli):
 @pytest.mark.parametrize("name", ["payment.yaml", "search.json"])
 def test_chance_falls_alike_on_both_graphs(name):
     old = pgraph.load_graph(name)
-    found = testing.diff(old, old.replace(name="renamed", nodes=old.nodes[::-1]), scenarios=40)
+    found = pgraph.diff(old, old.replace(name="renamed", nodes=old.nodes[::-1]), scenarios=40)
     assert found.changes == found.scenarios == []
 
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from pgraph.api.checking import check
+from pgraph.api.check import check
 from pgraph.envs.bundled import mbpp
-from pgraph.envs.loading import BUNDLED, expert_graph
+from pgraph.envs.loader import BUNDLED, expert_graph
 from tests.support.benchmarks import hosting, save, standing_in
 from tests.support.gold import load, play
 from tests.support.scripted import call

@@ -5,8 +5,8 @@ import pytest
 from pydantic import BaseModel
 
 import pgraph
-from pgraph.api.exporting import export
-from pgraph.api.importing import import_graph
+from pgraph.api.export import export
+from pgraph.api.imports import import_graph
 from tests.formats.samples import DESK, arrows, chain
 from tests.support.scripted import Scripted, advised, call, say, text_of
 

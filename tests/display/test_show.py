@@ -111,7 +111,7 @@ def test_a_run_can_be_read_while_it_writes_and_goes_on_while_it_is_read():
 
 
 def test_a_comparison_of_several_runs_finished_or_not(cli, monkeypatch):
-    monkeypatch.setattr("pgraph.benchmark.study.write_files", lambda _: [])
+    monkeypatch.setattr("pgraph.commands.bench.study.write_files", lambda _: [])
     seen = []
 
     def second(body):

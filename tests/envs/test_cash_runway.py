@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pgraph.agents.guidance import ResolvedAdviser
 from pgraph.envs.bundled.cash_runway.company import FEE, LARGEST_ROUND, LIFETIME_LIMIT, MONTHS, Company
-from pgraph.envs.loading import expert_graph
+from pgraph.envs.loader import expert_graph
 from pgraph.errors import InputError
 from pgraph.graph.files import load_graph
 from tests.support.gold import load, play, play_expert, play_guided

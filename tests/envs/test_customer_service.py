@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 from click.testing import CliRunner
 
-from pgraph.api import testing
+import pgraph
 from pgraph.envs.bundled.customer_service import cases
 from pgraph.envs.bundled.customer_service.industry import industries
-from pgraph.envs.loading import expert_graph
+from pgraph.envs.loader import expert_graph
 from tests.conftest import ROOT
 from tests.support.gold import load, play, play_guided
 from tests.support.scripted import Scripted, call, text_of
@@ -75,7 +75,7 @@ def reader(body):
 
 
 def test_a_chooser_that_understands_the_request_needs_nothing_more():
-    report = testing.test("expert", env=ENV.name, split=(0, 40, 0), scenarios=0, model=Scripted(reader))
+    report = pgraph.test("expert", env=ENV.name, split=(0, 40, 0), scenarios=0, model=Scripted(reader))
     assert (report.cases.n, report.cases.path_accuracy) == (40, 1)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import pgraph
 from pgraph.core.episode import Episode
-from pgraph.core.tool_text import describe_tool
+from pgraph.core.tools.summary import describe_tool
 from pgraph.envs.bundled.sop_bench import source
 from pgraph.envs.downloads import cache_folder
 from pgraph.errors import InputError

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pgraph import Environment, InputError, Task
-from pgraph.envs.splitting import split_tasks
+from pgraph.envs.splits import split_tasks
 from pgraph.envs.task_files import read_tasks
 
 RECORDS = [{"id": "007", "input": "Café, or\ntea?", "answer": "3.5"}, {"id": "08", "input": "Why?", "answer": "no"}]

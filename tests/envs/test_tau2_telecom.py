@@ -168,7 +168,7 @@ def test_it_loads_no_dotenv_and_logs_nothing(checkout):
     (checkout / "script.py").write_text(
         "import asyncio, os, pathlib\n"
         "from pgraph.envs.bundled.tau2_telecom import checkout\n"
-        "from pgraph.envs.loading import Wanted, load_environment\n"
+        "from pgraph.envs.loader import Wanted, load_environment\n"
         "checkout.PACKAGES, before = (), dict(os.environ)\n"
         "env = load_environment('tau2-telecom', Wanted(pathlib.Path(__file__).parent))\n"
         "asyncio.run(env.open(env.tasks['train'][0]).start())\n"

@@ -111,7 +111,7 @@ class TestRealCheckout:
 
     def test_loading_leaves_litellm_alone(self, checkout):
         code = (
-            "import sys, pathlib; from pgraph.envs.loading import *;"
+            "import sys, pathlib; from pgraph.envs.loader import *;"
             "load_environment('tau-bench', Wanted(pathlib.Path(sys.argv[1]))); assert 'litellm' not in sys.modules"
         )
         subprocess.run([sys.executable, "-c", code, checkout], check=True)

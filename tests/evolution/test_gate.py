@@ -13,7 +13,7 @@ from pgraph import Edits, Episode, Graph, Precondition, Step, Task
 from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
 from pgraph.evolution.gates.paired import PairedGate
-from pgraph.evolution.state import Candidate, Search
+from pgraph.evolution.search import Candidate, Search
 from tests.support.parcels import HARMFUL, HELPFUL, decisions, edges, environment, evolve, prompts, tasks
 
 SMALL = Graph.smallest()

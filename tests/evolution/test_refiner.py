@@ -10,7 +10,7 @@ from pgraph import Edits, Graph
 from pgraph.core.episode import Episode, Step
 from pgraph.core.language import language
 from pgraph.core.text import find_object
-from pgraph.evolution.protocols import Evidence
+from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm.prompt import Assignment
 from pgraph.evolution.refiners.llm.refiner import ModelRefiner
 from tests.support.parcels import HELPFUL, all_roles, decisions, edges, environment, evolve

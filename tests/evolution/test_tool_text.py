@@ -2,9 +2,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from pgraph.core.foreign_tools import declared_spec
-from pgraph.core.tool import as_tool
-from pgraph.core.tool_text import describe_tool
+from pgraph.core.tools.foreign import declared_spec
+from pgraph.core.tools.summary import describe_tool
+from pgraph.core.tools.tool import as_tool
 
 
 class Crate(BaseModel):

@@ -19,18 +19,18 @@ from experiments.cost.simulated import Cell, Examiner, simulate
 from pgraph import Graph, Request, load_graph
 from pgraph.agents.guidance import PaperAdviser, ResolvedAdviser
 from pgraph.agents.solver import Solver
-from pgraph.benchmark.baselines.gepa.search import Instructed
+from pgraph.commands.bench.baselines.gepa.search import Instructed
 from pgraph.core.purpose import Purpose
 from pgraph.evolution.history import Round
-from pgraph.evolution.protocols import Evidence
+from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm.fitting import fit_trajectories
 from pgraph.evolution.refiners.llm.paper import PaperRefiner
 from pgraph.evolution.refiners.llm.prompt import Assignment
 from pgraph.evolution.refiners.llm.refiner import ModelRefiner
 from pgraph.evolution.round_rules import DEFAULT, PAPER
-from pgraph.experiment.preparing import prepare
 from pgraph.graph.checks import reachable
 from pgraph.graph.neighbourhood import next_steps
+from pgraph.training.prepare import prepare
 
 pytestmark = pytest.mark.slow
 

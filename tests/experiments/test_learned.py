@@ -8,7 +8,7 @@ import pytest
 
 import pgraph
 from experiments import sop_bench
-from pgraph.envs.loading import bundled_graph
+from pgraph.envs.loader import bundled_graph
 from tests.support.scripted import Scripted, call
 
 RUNS = Path(__file__).parents[2] / "experiments" / "learned"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from pgraph.api.exporting import export
-from pgraph.api.importing import import_graph
+from pgraph.api.export import export
+from pgraph.api.imports import import_graph
 from pgraph.graph import checks
 from pgraph.graph.files import load_graph
 from pgraph.graph.schema import Edge, Graph, Node, Precondition

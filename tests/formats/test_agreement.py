@@ -14,11 +14,11 @@ from pgraph.agents.options import OptionsAdviser
 from pgraph.agents.solver import Solver
 from pgraph.agents.strict import StrictPolicy
 from pgraph.core.text import compact_json
-from pgraph.core.tool import toolbox, with_finish
+from pgraph.core.tools.tool import toolbox, with_finish
 from pgraph.graph import checks
 from pgraph.graph.schema import Edge, Graph, Node, Precondition
+from pgraph.runtime.bare_episode import walk
 from pgraph.runtime.limits import OverLimit
-from pgraph.runtime.walking import walk
 from tests.support.scripted import calls
 
 

@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 
 from pgraph.agents.strict import StrictPolicy, trace
-from pgraph.api.exporting import export
-from pgraph.core.tool import toolbox
+from pgraph.api.export import export
+from pgraph.core.tools.tool import toolbox
 from pgraph.envs.bundled import order_desk
 from pgraph.graph import checks
 from pgraph.graph.schema import Edge, Graph, Node, Precondition
-from pgraph.runtime.walking import walk
+from pgraph.runtime.bare_episode import walk
 from tests.formats.samples import AWKWARD, DESK, END, LIBRARY, PARCEL, RESEARCH, START, chain, exported
 
 pytestmark = pytest.mark.slow

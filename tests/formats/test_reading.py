@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from pgraph.api.importing import import_graph
+from pgraph.api.imports import import_graph
 from pgraph.errors import InputError
 from pgraph.graph.files import load_graph
 from tests.formats.samples import DOT, MERMAID, SOP, arrows, imported

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pgraph.api.importing import import_graph
-from pgraph.formats.diagram import draw
+from pgraph.api.imports import import_graph
+from pgraph.formats.diagrams.diagram import draw
 from pgraph.graph.schema import Graph
 from tests.formats.samples import (
     AWKWARD,

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from pgraph.api.exporting import export
-from pgraph.api.importing import import_graph
+from pgraph.api.export import export
+from pgraph.api.imports import import_graph
 from pgraph.errors import InputError
-from pgraph.formats.markup import one_line
-from pgraph.formats.outline import Outline
+from pgraph.formats.written.markup import one_line
+from pgraph.formats.written.outline import Outline
 from pgraph.graph.expressions import expression
 from pgraph.graph.schema import Graph, Node
 from tests.formats.samples import (

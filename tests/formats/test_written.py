@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from markdown_it import MarkdownIt
 from skills_ref import validate
 
-from pgraph.api.exporting import export
-from pgraph.formats.markup import escaped, one_line
-from pgraph.formats.plain_words import plain_words
-from pgraph.formats.procedure import procedure_text
+from pgraph.api.export import export
+from pgraph.formats.written.markup import escaped, one_line
+from pgraph.formats.written.plain_words import plain_words
+from pgraph.formats.written.procedure import procedure_text
 from pgraph.graph.schema import Edge, Graph, Node, Precondition
 from tests.formats.samples import AWKWARD, DESK, END, LIBRARY, PARCEL, RESEARCH, START, chain, exported, graphs, texts
 

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 import pgraph
 from pgraph.agents.forms import JsonForm, NativeForm
-from pgraph.documents.parsing import parse_yaml
-from pgraph.envs.splitting import split_tasks
+from pgraph.documents.parser import parse_yaml
+from pgraph.envs.splits import split_tasks
 from pgraph.errors import InputError
-from pgraph.evolution.protocols import UnreadableReply
+from pgraph.evolution.parts import UnreadableReply
 from pgraph.evolution.refiners.llm.replies import read_edits
 from pgraph.graph import checks
 from pgraph.graph.expressions import AbsentFact, ExpressionError, expression

@@ -9,7 +9,7 @@ import pytest
 
 import pgraph
 from pgraph.agents.forms import JsonForm, NativeForm
-from pgraph.evolution.protocols import UnreadableReply
+from pgraph.evolution.parts import UnreadableReply
 from pgraph.evolution.refiners.llm.replies import read_edits
 from tests.formats.samples import exported, imported
 from tests.support.chats import openai

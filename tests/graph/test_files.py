@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import pgraph
 from pgraph import Edge, Graph, InputError, Node
 from pgraph.documents.files import read_bytes
-from pgraph.documents.parsing import parse_yaml
+from pgraph.documents.parser import parse_yaml
 from pgraph.documents.safe_yaml import to_yaml
 from tests.conftest import ROOT
 

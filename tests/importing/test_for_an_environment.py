@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 import pgraph
-from pgraph.api.importing import import_graph
+from pgraph.api.imports import import_graph
 from tests.support.scripted import Scripted, say, text_of
 
 SOP = "Weigh the melon. Bin a bruised one. Otherwise sell one of over 3 kilos, and keep the rest. Give the Grade."

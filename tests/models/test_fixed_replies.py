@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import pgraph
 from pgraph.agents.forms import JsonForm
-from pgraph.core.tool import toolbox
+from pgraph.core.tools.tool import toolbox
 from pgraph.models.fixed_replies import choose, fixed_replies
 
 ACCENTED = {"anyOf": [{"properties": {"tool": {"const": name}}} for name in ("é", "è")]}

@@ -10,7 +10,7 @@ import pytest
 
 import pgraph
 from pgraph.core.progress import Progress
-from pgraph.core.tool import as_tool
+from pgraph.core.tools.tool import as_tool
 from tests.support import parcels
 from tests.support.parcels import HELPFUL, all_roles, edges
 from tests.support.scripted import Scripted, call, called, say, text_of

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pgraph
-from pgraph.api.answering import approve, deny, settle
-from pgraph.api.running import run
+from pgraph.api.answers import approve, deny, settle
+from pgraph.api.run import run
 from pgraph.core.model import Price
 from tests.support.chains import FAULTS
 from tests.support.refund_desk import MODES, offered

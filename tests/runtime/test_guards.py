@@ -10,13 +10,13 @@ from pydantic import BaseModel
 
 import pgraph
 from pgraph.agents.strict import StrictPolicy
-from pgraph.api.answering import approve, pending, settle
-from pgraph.api.running import machine, run
-from pgraph.core.declaration import ToolError
+from pgraph.api.answers import approve, pending, settle
+from pgraph.api.run import machine, run
 from pgraph.core.model import Price
-from pgraph.core.tool import toolbox
+from pgraph.core.tools.declaration import ToolError
+from pgraph.core.tools.tool import toolbox
+from pgraph.runtime.bare_episode import walk
 from pgraph.runtime.concurrency import run_blocking
-from pgraph.runtime.walking import walk
 from pgraph.store.breaker import Breaker, BreakerRules
 from tests.support.chains import chain, counted, go
 from tests.support.refund_desk import EXAMPLE, MODES, desk, see_through, start, state
@@ -25,7 +25,7 @@ from tests.support.scripted import Scripted, call
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr("pgraph.runtime.tool_call._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("pgraph.runtime.tools.attempt._FIRST_PAUSE", 0.001)
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -230,9 +230,9 @@ def test_stats_counts_every_hand_over_and_gives_percentiles_of_cost():
 def test_a_waiting_run_outlives_an_upgrade_unless_its_requests_change(monkeypatch, is_the_same):
     start("planned", "A2")
     approve("run", by="dana")
-    monkeypatch.setattr("pgraph.runtime.identity.version", lambda _: "newer")
+    monkeypatch.setattr("pgraph.runtime.resume.identity.version", lambda _: "newer")
     if not is_the_same:
-        monkeypatch.setattr("pgraph.agents.planned.HAND_OVER", "hand_over_now")
+        monkeypatch.setattr("pgraph.agents.planned.agent.HAND_OVER", "hand_over_now")
         for _ in range(2):
             with pytest.raises(pgraph.InputError, match="--reuse run"):
                 start("planned", "A2")

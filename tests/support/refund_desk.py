@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from pgraph.api.answering import approve, deny, reply, settle
-from pgraph.api.running import run
-from pgraph.envs.loading import import_file
+from pgraph.api.answers import approve, deny, reply, settle
+from pgraph.api.run import run
+from pgraph.envs.loader import import_file
 from tests.support.scripted import Scripted, advised, call, text_of
 
 EXAMPLE = Path(__file__).parent.parent.parent / "examples" / "refund_desk"

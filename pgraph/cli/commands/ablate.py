@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import data_options, mode_options, model_options, settings_from
 from pgraph.cli.output import deliver, json_option
 
@@ -30,6 +31,4 @@ def ablate(source: str, as_json: bool, **options: Any) -> None:
     Give a run folder, whose retained graph and settings are used, or a graph file with --env. Replies are replayed,
     so only steps that change are paid for. The test tasks are never run. To resume, repeat the command.
     """
-    from pgraph.api import ablating
-
-    deliver(lambda: ablating.ablate(source, **settings_from(options)), lambda result: result.lines(), as_json)
+    deliver(lambda: pgraph.ablate(source, **settings_from(options)), lambda result: result.lines(), as_json)

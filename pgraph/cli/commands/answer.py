@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import together
 from pgraph.cli.output import deliver, json_option
 
 if TYPE_CHECKING:
-    from pgraph.api.answering import StoredReply
+    from pgraph.api.answers import StoredReply
     from pgraph.store.questions import Question
 
 _answer_options = together(
@@ -25,18 +26,14 @@ _answer_options = together(
 @_answer_options
 def approve(folder: str, as_json: bool, **options: Any) -> None:
     """Allow the call that a run waits for, once, or a choice that a model is not sure of."""
-    from pgraph.api import answering
-
-    deliver(lambda: answering.approve(folder, **options), _show("approved", folder), as_json)
+    deliver(lambda: pgraph.approve(folder, **options), _show("approved", folder), as_json)
 
 
 @click.command(epilog='Example: pgraph deny runs/refund --note "the order was never paid"')
 @_answer_options
 def deny(folder: str, as_json: bool, **options: Any) -> None:
     """Refuse what a run waits for. Resumed, the run rolls back."""
-    from pgraph.api import answering
-
-    deliver(lambda: answering.deny(folder, **options), _show("denied", folder), as_json)
+    deliver(lambda: pgraph.deny(folder, **options), _show("denied", folder), as_json)
 
 
 @click.command(epilog="""Example: pgraph settle runs/refund --happened --result '{"entry": 7}'""")
@@ -45,13 +42,12 @@ def deny(folder: str, as_json: bool, **options: Any) -> None:
 @click.option("--result", metavar="JSON", help="What the call returned, if later steps need that.")
 def settle(folder: str, happened: bool | None, result: str | None, as_json: bool, **options: Any) -> None:
     """Say whether a write took effect, after a crash or a timeout left it in doubt."""
-    from pgraph.api import answering
-    from pgraph.documents.parsing import parse_json
+    from pgraph.documents.parser import parse_json
 
     if happened is None:
         raise click.UsageError("Give --happened or --not-happened.")
     deliver(
-        lambda: answering.settle(folder, happened, result=parse_json(result or "null", "--result"), **options),
+        lambda: pgraph.settle(folder, happened, result=parse_json(result or "null", "--result"), **options),
         _show(f"settled as {'happened' if happened else 'not happened'}", folder),
         as_json,
     )
@@ -66,17 +62,16 @@ def settle(folder: str, happened: bool | None, result: str | None, as_json: bool
 @json_option
 def reply(folder: str, file: str | None, as_json: bool, **options: Any) -> None:
     """Answer a run's question, or the request that its `external` model waits with."""
-    from pgraph.api import answering
-    from pgraph.benchmark.folders import whole_of
+    from pgraph.commands.bench.folders import whole_of
     from pgraph.models.text.external import how_to_go_on
 
     def show(stored: "StoredReply | Question") -> list[str]:
-        if not isinstance(stored, answering.StoredReply):
+        if not isinstance(stored, pgraph.StoredReply):
             return _show("answered", folder)(stored)
         left = [f"{path} still waits for a reply." for path in stored.waiting]
         return [f"Stored as {stored.file}.", *(left or [how_to_go_on(whole_of(Path(folder)))])]
 
-    deliver(lambda: answering.reply(folder, file, **options), show, as_json)
+    deliver(lambda: pgraph.reply(folder, file, **options), show, as_json)
 
 
 def _show(verb: str, folder: str) -> Callable[["Question"], list[str]]:

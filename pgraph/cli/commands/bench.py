@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import batch_options, settings_from
 from pgraph.cli.output import deliver, json_option
 from pgraph.models import EXAMPLE_MODEL
@@ -33,7 +34,6 @@ def bench(env: str, as_json: bool, **options: Any) -> None:
       planned     the graph advises a planner
       your own    file.py:Name, a subclass of pgraph.Method
     """
-    from pgraph.api import benchmarking
-    from pgraph.display.bench_tables import summary
+    from pgraph.display.bench.tables import summary
 
-    deliver(lambda: benchmarking.bench(env, **settings_from(options)), summary, as_json)
+    deliver(lambda: pgraph.bench(env, **settings_from(options)), summary, as_json)

@@ -3,11 +3,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import data_options
 from pgraph.cli.output import deliver, json_option
 
 if TYPE_CHECKING:
-    from pgraph.api.checking import Checked
+    from pgraph.api.check import Checked
 
 
 @click.command(epilog="Example: pgraph check parcel.yaml --tools tools.py")
@@ -22,9 +23,7 @@ def check(graph: str, as_json: bool, **options: Any) -> None:
     Errors (malformed, dangling, unknown tools) exit with 2. Warnings (gaps, overlapping or shadowed edges,
     unreachable nodes, loops with no exit) never block.
     """
-    from pgraph.api import checking
-
-    deliver(lambda: checking.check(graph, **options), _lines, as_json)
+    deliver(lambda: pgraph.check(graph, **options), _lines, as_json)
 
 
 def _lines(checked: "Checked") -> Iterator[str]:

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import batch_options, settings_from
 from pgraph.cli.output import deliver, json_option
 from pgraph.models import EXAMPLE_MODEL
@@ -17,7 +18,6 @@ def evolve(env: str, as_json: bool, **options: Any) -> None:
     ENV is a bundled environment (order-desk, hotpotqa), your own as file.py:name, an experiment's YAML
     file, or a run folder to go on with. With no --model, a small embedded model and the mining refiner are used.
     """
-    from pgraph.api import evolution
     from pgraph.display.terminal import summary
 
-    deliver(lambda: evolution.evolve(env, **settings_from(options)), summary, as_json)
+    deliver(lambda: pgraph.evolve(env, **settings_from(options)), summary, as_json)

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import data_options, model_options, settings_from
 from pgraph.cli.output import deliver
 from pgraph.errors import InputError
 
 if TYPE_CHECKING:
-    from pgraph.api.exporting import Exported, Format
-    from pgraph.api.importing import Imported
+    from pgraph.api.export import Exported, Format
+    from pgraph.api.imports import Imported
 
 
 @click.command(epilog="Example: pgraph export runs/desk --out skills/order-desk/SKILL.md")
@@ -23,9 +24,7 @@ if TYPE_CHECKING:
 @click.option("--out", required=True, metavar="PATH", help="A file. For a skill, FOLDER/SKILL.md or the folder.")
 def export(graph: str, format: "Format | None", out: str) -> None:
     """Write a graph, or a run's retained graph, for people or for other tools."""
-    from pgraph.api import exporting
-
-    deliver(lambda: exporting.export(graph, out, format), _exported)
+    deliver(lambda: pgraph.export(graph, out, format), _exported)
 
 
 @click.command("import", epilog="Example: pgraph import flowchart.dot --out graph.yaml")
@@ -56,12 +55,11 @@ def import_(file: str | None, out: str, **options: Any) -> None:
     DOT, Mermaid flowcharts and .sop.md need no model. Prose needs --model.
     With --env and no FILE, the procedure is the environment's description.
     """
-    from pgraph.api import importing
 
     def work() -> "Imported":
         if "out" in (settings := settings_from(options)):
             raise InputError("--set out: give the folder for the replies as --run DIR.")
-        return importing.import_graph(file, out, **settings)
+        return pgraph.import_graph(file, out, **settings)
 
     deliver(work, partial(_imported, out))
 

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+import pgraph
 from pgraph.cli.output import deliver, json_option
 
 if TYPE_CHECKING:
-    from pgraph.api.starting import Started
+    from pgraph.api.init import Started
 
 
 @click.command(epilog="Example: pgraph init my-task")
@@ -15,9 +16,7 @@ if TYPE_CHECKING:
 @json_option
 def init(folder: str, as_json: bool) -> None:
     """Write a small, working task to edit. Nothing is overwritten."""
-    from pgraph.api import starting
-
-    deliver(lambda: starting.init(folder), _lines, as_json)
+    deliver(lambda: pgraph.init(folder), _lines, as_json)
 
 
 def _lines(started: "Started") -> Iterator[str]:

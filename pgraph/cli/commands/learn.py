@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import model_options, settings_from
 from pgraph.cli.output import deliver, json_option
 
 if TYPE_CHECKING:
-    from pgraph.api.learning import Learned
+    from pgraph.api.learn import Learned
 
 
 @click.command(epilog="Example: pgraph learn runs.jsonl --out graph.yaml")
@@ -30,9 +31,7 @@ def learn(logs: tuple[str, ...], as_json: bool, **options: Any) -> None:
     LOGS are files or folders: chat messages in JSON or JSONL, or the logs of tau-bench, tau2-bench, Inspect,
     SWE-agent, Harbor or OpenTelemetry. The graph is not validated.
     """
-    from pgraph.api import learning
-
-    deliver(lambda: learning.learn(logs, **settings_from(options)), _lines, as_json)
+    deliver(lambda: pgraph.learn(logs, **settings_from(options)), _lines, as_json)
 
 
 def _lines(learned: "Learned") -> Iterator[str]:

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import pgraph
 from pgraph.cli.output import deliver, json_option
 
 
@@ -12,11 +13,10 @@ from pgraph.cli.output import deliver, json_option
 @json_option
 def report(folder: str, as_json: bool, **options: Any) -> None:
     """Write an evolve or bench run, finished or not, as one HTML file that works offline."""
-    from pgraph.api import reporting
     from pgraph.display.terminal import plain
 
     deliver(
-        lambda: reporting.report(folder, **options),
+        lambda: pgraph.report(folder, **options),
         lambda written: (plain(f"Wrote {file}") for file in [written.page, *written.figures]),
         as_json,
     )
@@ -32,6 +32,4 @@ def report(folder: str, as_json: bool, **options: Any) -> None:
 @json_option
 def show(folder: str, as_json: bool, **options: Any) -> None:
     """Print an evolve or bench run, one of its rounds, or its episodes."""
-    from pgraph.api import showing
-
-    deliver(lambda: showing.show(folder, **options), lambda view: view.lines(), as_json)
+    deliver(lambda: pgraph.show(folder, **options), lambda view: view.lines(), as_json)

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import guard_options, mode_options, model_options, settings_from, together
 from pgraph.cli.output import deliver, json_option
 
@@ -30,11 +31,10 @@ def run(graph: str | None, tools: str, facts: str | None, as_json: bool, **optio
     By default GRAPH binds and no model is called. With --model, a model decides what code cannot.
     A call that needs a person stops the run with exit code 3.
     """
-    from pgraph.api import running
 
     def work() -> Any:
         settings = settings_from(options)
-        return running.run(graph, tools, _facts(facts), progress="model" in settings, **settings)
+        return pgraph.run(graph, tools, _facts(facts), progress="model" in settings, **settings)
 
     deliver(work, lambda result: result.lines(), as_json)
 
@@ -42,7 +42,7 @@ def run(graph: str | None, tools: str, facts: str | None, as_json: bool, **optio
 def _facts(text: str | None) -> Any:
     from pathlib import Path
 
-    from pgraph.documents.parsing import parse_json, read_document
+    from pgraph.documents.parser import parse_json, read_document
 
     if text and text.lower().endswith((".json", ".yaml", ".yml")):
         return read_document(Path(text)).data
@@ -56,10 +56,8 @@ def _facts(text: str | None) -> Any:
 @json_option
 def machine(tools: str, mermaid: bool, as_json: bool, **options: Any) -> None:
     """Draw the stages of a run that these tools make active."""
-    from pgraph.api import running
-
     deliver(
-        lambda: running.machine(tools, **settings_from(options)),
+        lambda: pgraph.machine(tools, **settings_from(options)),
         lambda drawn: [drawn.mermaid() if mermaid else drawn.text()],
         as_json,
     )

@@ -12,8 +12,8 @@ from pgraph.cli.output import deliver
 @click.option("--api-base", metavar="URL", help="The guide model's server.")
 def serve(graph: str, model: str | None, api_base: str | None) -> None:
     """Offer a graph's advice to an MCP client, over standard input and output."""
-    from pgraph.api.guiding import load_guide
-    from pgraph.runtime.mcp import advice_server
+    from pgraph.api.guide import load_guide
+    from pgraph.runtime.external.mcp import advice_server
 
     wire = sys.stdout
 

@@ -3,10 +3,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+import pgraph
 from pgraph.cli.output import deliver, json_option
 
 if TYPE_CHECKING:
-    from pgraph.execution.statistics import Stats
+    from pgraph.commands.run.statistics import Stats
 
 
 @click.command(epilog="Example: pgraph stats runs")
@@ -17,9 +18,7 @@ def stats(folders: tuple[str, ...], as_json: bool) -> None:
 
     Each DIR is a run folder, or holds run folders.
     """
-    from pgraph.api import running
-
-    deliver(lambda: running.stats(*folders), _lines, as_json)
+    deliver(lambda: pgraph.stats(*folders), _lines, as_json)
 
 
 def _lines(found: "Stats") -> Iterator[str]:

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import pgraph
 from pgraph.cli.options import data_options, model_options, settings_from, together
 from pgraph.cli.output import deliver, json_option
 
@@ -28,10 +29,9 @@ def test(graph: str, as_json: bool, **options: Any) -> None:
     The graph is run strictly. With --env, GRAPH may be `expert`. A wrong path or outcome, a broken invariant or a
     scenario that gets stuck exits with 1.
     """
-    from pgraph.api import testing
-    from pgraph.display import sop_tests
+    from pgraph.commands.test import terminal
 
-    deliver(lambda: testing.test(graph, **settings_from(options)), sop_tests.tested, as_json)
+    deliver(lambda: pgraph.test(graph, **settings_from(options)), terminal.tested, as_json)
 
 
 @click.command(epilog="Example: pgraph diff old.yaml new.yaml --cases cases.yaml")
@@ -40,7 +40,6 @@ def test(graph: str, as_json: bool, **options: Any) -> None:
 @_case_options
 def diff(old: str, new: str, as_json: bool, **options: Any) -> None:
     """Show what changed between two graphs, and what now takes another path."""
-    from pgraph.api import testing
-    from pgraph.display import sop_tests
+    from pgraph.commands.test import terminal
 
-    deliver(lambda: testing.diff(old, new, **settings_from(options)), sop_tests.difference, as_json)
+    deliver(lambda: pgraph.diff(old, new, **settings_from(options)), terminal.difference, as_json)

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import pgraph
 from pgraph.cli.output import deliver, json_option
 
 if TYPE_CHECKING:
@@ -19,9 +20,7 @@ def versions(folder: str, version: str | None, out: str | None, as_json: bool) -
 
     VERSION is a round's number (0 is the starting graph) or the start of a digest.
     """
-    from pgraph.api import versions as api
-
-    deliver(lambda: api.versions(folder, version, out), _parts, as_json)
+    deliver(lambda: pgraph.versions(folder, version, out), _parts, as_json)
 
 
 def _parts(result: "Versions") -> Iterator[Any]:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from pgraph.display.bench_figures import comparison_figures
+from pgraph.display.bench.figures import comparison_figures
 from pgraph.display.charts import rendered, rounds_figure
 from pgraph.display.drawing import can_draw
 from pgraph.display.inspection.folder import Folder

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pgraph.core.model import Usage, added_up
-from pgraph.display.conclusions import Conclusion
+from pgraph.display.bench.conclusions import Conclusion
 from pgraph.display.grid import Grid, figure
 from pgraph.display.headline import Headline, Spent, headline
 from pgraph.display.inspection.run import SCORING, Run

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pgraph.compare.comparison import is_refused
 from pgraph.core.episode import Step
 from pgraph.core.text import compact_json
-from pgraph.core.tool import RESPOND
+from pgraph.core.tools.tool import RESPOND
 
 _LONGEST_INLINE = 100
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from pgraph.agents.tracking import Tracker
+from pgraph.agents.tracker import Tracker
 from pgraph.compare.comparison import is_refused, troubles
 from pgraph.core.episode import Episode, automatic_share
-from pgraph.core.tool import FINISH, RESPOND
+from pgraph.core.tools.tool import FINISH, RESPOND
 from pgraph.graph.neighbourhood import Route, next_steps
 from pgraph.graph.schema import Edge, Graph
 from pgraph.runtime.outlines import outline

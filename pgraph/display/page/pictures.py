@@ -11,7 +11,7 @@ def rounds_picture(scores: RoundScores) -> bytes:
 
 
 def comparison_pictures(result: BenchRecord) -> dict[str, bytes]:
-    from pgraph.display.bench_figures import comparison_figures
+    from pgraph.display.bench.figures import comparison_figures
     from pgraph.display.charts import rendered
 
     return {name: rendered(chart, "svg") for name, chart in comparison_figures(result).items()}

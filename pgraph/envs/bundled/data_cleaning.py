@@ -11,9 +11,9 @@ from typing import Any
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score, Task
-from pgraph.core.tool import Functions
+from pgraph.core.tools.tool import Functions
 from pgraph.envs import sandbox
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.envs.workshop import Workshop
 
 DESCRIPTION = "You clean a CSV file by the rules given, with Python and its standard library. Save it, then finish."

@@ -13,7 +13,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score, Task
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.envs.sources import Source, files_in, not_downloaded, rows
 
 _HUB = "https://huggingface.co/datasets/hotpotqa/hotpot_qa/resolve/1908d6afbbead072334abe2965f91bd2709910ab/distractor"

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score
-from pgraph.core.tool import Functions, with_finish
+from pgraph.core.tools.tool import Functions, with_finish
 from pgraph.core.world import World
 from pgraph.envs.bundled import hotpotqa
-from pgraph.envs.judging import PROMPTS, Verdict, judge
-from pgraph.envs.loading import Wanted
+from pgraph.envs.judge import PROMPTS, Verdict, judge
+from pgraph.envs.loader import Wanted
 
 missing, set_up = hotpotqa.missing, hotpotqa.set_up
 

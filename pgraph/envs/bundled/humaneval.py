@@ -8,7 +8,7 @@ from pgraph.core.environment import Environment
 from pgraph.core.task import Task
 from pgraph.envs import sandbox
 from pgraph.envs.coding import Problem, coding_environment
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.envs.sources import Source, locate, not_downloaded, rows
 
 SOURCE = Source(

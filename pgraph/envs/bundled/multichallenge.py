@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field, field_validator
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score, Task
-from pgraph.core.tool import Functions
+from pgraph.core.tools.tool import Functions
 from pgraph.core.world import World
-from pgraph.envs.judging import PROMPTS, Verdict, YesOrNo, judge
-from pgraph.envs.loading import Wanted
+from pgraph.envs.judge import PROMPTS, Verdict, YesOrNo, judge
+from pgraph.envs.loader import Wanted
 from pgraph.envs.sources import Source, locate, not_downloaded, rows
-from pgraph.envs.splitting import kinds_in_turn
+from pgraph.envs.splits import kinds_in_turn
 
 SOURCE = Source(
     "https://huggingface.co/datasets/ScaleAI/MultiChallenge/resolve/670fd81f270314d0f8f82b34fcfe2187fd28f699"

@@ -7,7 +7,7 @@ from typing import Any
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score, Task
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 
 DESCRIPTION = "You work at a shop's support desk. Handle the customer's ticket with the tools, then finish."
 WRITTEN_POLICY = """\

@@ -13,12 +13,12 @@ from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode, Step
 from pgraph.core.model import Ask, Message, Request
 from pgraph.core.task import Score, Task
-from pgraph.core.tool import RESPOND, Functions, Tool, ToolSpec, schema_spec
+from pgraph.core.tools.tool import RESPOND, Functions, Tool, ToolSpec, schema_spec
 from pgraph.core.world import World
 from pgraph.envs.archives import fetch_folder
 from pgraph.envs.checkouts import import_from
 from pgraph.envs.downloads import cache_folder
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.errors import InputError, PgraphError
 
 COMMIT = "59a200c6d575d595120f1cb70fea53cef0632f6b"

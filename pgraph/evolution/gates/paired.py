@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pgraph.core.episode import Episode
 from pgraph.core.task import Task
-from pgraph.evolution.gates.pairing import Pair, chunks, cross_section, gain, is_repeat, lead, saving, size, tokens
+from pgraph.evolution.gates.pairs import Pair, chunks, cross_section, gain, is_repeat, lead, saving, size, tokens
 from pgraph.evolution.gates.simple import RetainingGate
 from pgraph.evolution.gates.validation import first_look, validate_against_parent, validation_pairs
-from pgraph.evolution.protocols import Judgement
-from pgraph.evolution.state import Candidate, Search
+from pgraph.evolution.parts import Judgement
+from pgraph.evolution.search import Candidate, Search
 from pgraph.graph.schema import Graph
 
 _FIRST_SCREENED = 4

@@ -1,7 +1,7 @@
 """The gates of the published method, and what all built-in gates share."""
 
-from pgraph.evolution.protocols import Gate, Judgement
-from pgraph.evolution.state import Candidate, Search
+from pgraph.evolution.parts import Gate, Judgement
+from pgraph.evolution.search import Candidate, Search
 
 
 class RetainingGate(Gate):

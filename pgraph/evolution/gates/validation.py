@@ -1,7 +1,7 @@
 """Whether a candidate's validation score is below its parent's, from as few episodes as prove it."""
 
-from pgraph.evolution.gates.pairing import Pair, chunks, lead
-from pgraph.evolution.state import Candidate, Search
+from pgraph.evolution.gates.pairs import Pair, chunks, lead
+from pgraph.evolution.search import Candidate, Search
 
 _FEWEST_AT_ONCE = 10
 _CLEAR_LOSS, _AHEAD = 2.0, 1.0

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pgraph.core.chat.messages import text_of, value_of
+from pgraph.core.chat.transcript import Transcript
 from pgraph.core.episode import Episode
-from pgraph.core.messages import text_of, value_of
-from pgraph.core.transcript import Transcript
 from pgraph.documents.schema import field_name
 from pgraph.errors import InputError
 from pgraph.formats.logs.fields import MESSAGES, TASKS, Record, first, id_text

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pgraph.documents.files import file_ending, read_text, unpacked_name
-from pgraph.documents.parsing import parse_json, read_json_lines
+from pgraph.documents.parser import parse_json, read_json_lines
 from pgraph.documents.schema import field_name
 from pgraph.errors import InputError
 from pgraph.formats.logs.fields import MAX_BYTES, MESSAGES, Record, first

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from pgraph.core.messages import Said, ToolResult, ToolUse, read_message, text_of, value_of
+from pgraph.core.chat.messages import Said, ToolResult, ToolUse, read_message, text_of, value_of
 from pgraph.core.text import compact_json
 from pgraph.formats.logs.fields import Record, first
 from pgraph.formats.logs.spans import Span

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from pgraph.core.messages import text_of, value_of
+from pgraph.core.chat.messages import text_of, value_of
 from pgraph.core.text import compact_json
 from pgraph.formats.logs.fields import MESSAGES, Record, first, objects
 

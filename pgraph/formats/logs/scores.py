@@ -6,7 +6,7 @@ from typing import Any
 
 from pgraph.core.text import clip
 from pgraph.documents.files import file_ending, read_text
-from pgraph.documents.parsing import parse_json, read_json_lines
+from pgraph.documents.parser import parse_json, read_json_lines
 from pgraph.documents.schema import field_name
 from pgraph.errors import InputError
 from pgraph.formats.logs.fields import MAX_BYTES, RUNS, TASKS, Record, first, id_text

@@ -2,7 +2,7 @@
 
 from pgraph.graph.expressions.facts import AbsentFact, Facts, describe_facts, fact, has_fact
 from pgraph.graph.expressions.language import ALWAYS, Expression, ExpressionError, expression
-from pgraph.graph.expressions.parsing import syntax
+from pgraph.graph.expressions.parser import syntax
 from pgraph.graph.expressions.reference import REFERENCE
 
 __all__ = [

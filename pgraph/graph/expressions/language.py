@@ -10,7 +10,7 @@ from pgraph.graph.expressions.evaluator import Evaluator
 from pgraph.graph.expressions.facts import AbsentFact, Facts, fact, has_fact, in_brief
 from pgraph.graph.expressions.grammar import CheckedSyntax
 from pgraph.graph.expressions.limits import SCALARS, TOO_SLOW, as_data
-from pgraph.graph.expressions.parsing import syntax
+from pgraph.graph.expressions.parser import syntax
 
 ALWAYS = "ALWAYS"
 

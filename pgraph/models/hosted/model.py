@@ -8,8 +8,8 @@ from datetime import date
 from typing import Any
 
 from pgraph.core.model import Adapted, Ending, Model, Refused, Reply, Request, Role, Unavailable
+from pgraph.core.privacy import redact
 from pgraph.core.profile import FAMILIES, Profile, family_of
-from pgraph.core.secrets import redact
 from pgraph.core.text import clip
 from pgraph.models.hosted import symptoms
 from pgraph.models.hosted.bookkeeping import bookkeeping

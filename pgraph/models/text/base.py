@@ -7,7 +7,7 @@ from pathlib import Path
 from pgraph.core.model import Model, Price, Reply, Request, Role, estimated_tokens
 from pgraph.documents.files import write_text
 from pgraph.models.text.exchanges import FOLDER, Exchange, exchanges_in, read_reply
-from pgraph.models.text.rendering import as_text
+from pgraph.models.text.plain import as_text
 
 _CALLING_ROLES = ("solver", "router", "planner", "validator")
 """The others have no tools, and are asked just as a hosted model is."""

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pgraph.core.model import Price, Refused, Role
-from pgraph.core.secrets import redact_command
+from pgraph.core.privacy import redact_command
 from pgraph.documents.files import MAX_BYTES, encoded
 from pgraph.errors import InputError
 from pgraph.models.text.base import TextModel

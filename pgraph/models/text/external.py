@@ -8,7 +8,7 @@ from pgraph.core.model import Price, Request, Role
 from pgraph.errors import Stopped
 from pgraph.models.text.base import TextModel
 from pgraph.models.text.exchanges import Exchange, free_request_file, read_reply, waiting_in
-from pgraph.models.text.rendering import as_text
+from pgraph.models.text.plain import as_text
 
 
 class AwaitingReply(Stopped):

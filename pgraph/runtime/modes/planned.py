@@ -1,6 +1,6 @@
 """The graph advises a planner, whose plan then runs with no model."""
 
-from pgraph.agents.planned import Outline, planned
+from pgraph.agents.planned.agent import Outline, planned
 from pgraph.core.episode import Agent
 from pgraph.runtime.mode import AgentParts, ModeSpec
 

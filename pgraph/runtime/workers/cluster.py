@@ -18,7 +18,7 @@ from distributed.utils import silence_logging_cmgr
 
 from pgraph.errors import InputError, PgraphError, Stopped
 from pgraph.runtime.workers.host import WorkerLost, serve
-from pgraph.runtime.workers.shipping import Shipment
+from pgraph.runtime.workers.shipment import Shipment
 
 LOOK_SECONDS = 1.0
 """How often the scheduler is asked for its workers."""

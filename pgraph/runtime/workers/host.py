@@ -16,15 +16,15 @@ import cloudpickle
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.model import Reply, Request, Role
-from pgraph.core.secrets import redact
+from pgraph.core.privacy import redact
 from pgraph.core.task import Task
 from pgraph.errors import InputError, PgraphError, Stopped, blame
-from pgraph.runtime import scoring
+from pgraph.runtime import scorer
 from pgraph.runtime.concurrency import background_loop
-from pgraph.runtime.file_access import Access, listening
-from pgraph.runtime.outcomes import Outcome, attempted
-from pgraph.runtime.returned import encode
-from pgraph.runtime.workers.shipping import Shipment
+from pgraph.runtime.resume.file_access import Access, listening
+from pgraph.runtime.tools.outcome import Outcome, attempted
+from pgraph.runtime.tools.returned import encode
+from pgraph.runtime.workers.shipment import Shipment
 
 _MOST_THREADS = 256
 
@@ -64,7 +64,7 @@ class HeldWorld:
         return await self._begin(self._outcome(partial(function, **arguments), with_types))
 
     async def score(self, episode: Episode) -> Asking | Done:
-        return await self._begin(scoring.score(self._world, episode, self._threads))
+        return await self._begin(scorer.score(self._world, episode, self._threads))
 
     async def answer(self, reply: Reply) -> Asking | Done:
         if not self._reply.cancelled():

@@ -13,13 +13,13 @@ from pgraph.core.episode import Agent, Episode
 from pgraph.core.model import Ask
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
-from pgraph.core.tool import Functions, Tool
+from pgraph.core.tools.tool import Functions, Tool
 from pgraph.core.world import World
 from pgraph.errors import InputError, Stopped
-from pgraph.runtime.file_access import announce
-from pgraph.runtime.outcomes import Outcome, Relayed
-from pgraph.runtime.returned import decode
+from pgraph.runtime.resume.file_access import announce
 from pgraph.runtime.runner import Runner
+from pgraph.runtime.tools.outcome import Outcome, Relayed
+from pgraph.runtime.tools.returned import decode
 from pgraph.runtime.workers.cluster import LOOK_SECONDS, Cluster
 from pgraph.runtime.workers.host import Asking, WorkerLost
 

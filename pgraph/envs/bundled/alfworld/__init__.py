@@ -17,14 +17,14 @@ from pgraph.core.episode import Episode
 from pgraph.core.model import Ask
 from pgraph.core.task import Score, Task
 from pgraph.core.text import digest
-from pgraph.core.tool import Functions
+from pgraph.core.tools.tool import Functions
 from pgraph.core.world import World
 from pgraph.documents.files import read_bytes
-from pgraph.documents.parsing import parse_json
+from pgraph.documents.parser import parse_json
 from pgraph.envs.archives import fetch_folder
 from pgraph.envs.bundled.alfworld import engine
 from pgraph.envs.downloads import cache_folder
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.errors import InputError, blame, lacking_extra
 
 GAMES_URL = "https://github.com/alfworld/alfworld/releases/download/0.4.0/json_2.1.2_tw-pddl.zip"

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from pgraph.documents.parsing import collector_paused
+from pgraph.documents.parser import collector_paused
 
 _idle: list[Any] = []
 """A new engine leaks its own copy of the planner's library, so old ones are given the next game."""

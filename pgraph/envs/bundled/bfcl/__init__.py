@@ -9,7 +9,7 @@ from pgraph.core.environment import Environment
 from pgraph.core.task import Splits, Task
 from pgraph.envs.bundled.bfcl.conversation import Conversation
 from pgraph.envs.bundled.bfcl.wheel import find_wheel, missing, module, records, set_up
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 
 __all__ = ["environment", "missing", "set_up"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pgraph.core.episode import Episode
 from pgraph.core.model import Ask
 from pgraph.core.task import Score, Task
-from pgraph.core.tool import RESPOND, Functions, Tool
+from pgraph.core.tools.tool import RESPOND, Functions, Tool
 from pgraph.core.world import World
 from pgraph.envs.bundled.bfcl.simulators import CHECKERS, Simulators, parse_call, specs
 from pgraph.envs.bundled.bfcl.wheel import module

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pgraph.core.tool import ToolSpec
+from pgraph.core.tools.tool import ToolSpec
 from pgraph.envs.bundled.bfcl.wheel import module, records
 
 CHECKERS = "bfcl_eval.eval_checker.multi_turn_eval.multi_turn_checker"

@@ -15,7 +15,7 @@ from zipfile import ZipFile
 from zipimport import zipimporter
 
 from pgraph.documents.files import read_bytes
-from pgraph.documents.parsing import parse_json
+from pgraph.documents.parser import parse_json
 from pgraph.envs.downloads import cache_folder
 from pgraph.errors import InputError, lacking_extra
 

@@ -8,10 +8,10 @@ from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.model import Ask
 from pgraph.core.task import Score, Task
-from pgraph.core.tool import Functions
+from pgraph.core.tools.tool import Functions
 from pgraph.core.world import World
 from pgraph.envs.bundled.cash_runway.company import FEE, LIFETIME_LIMIT, MONTHLY_INTEREST, MONTHS, Company
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 
 DESCRIPTION = (
     "You are a company's finance chief. It is bankrupt once a month ends with cash below zero. "

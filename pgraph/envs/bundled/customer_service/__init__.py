@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score, Task
-from pgraph.core.tool import FINISH, Tool, as_tool
+from pgraph.core.tools.tool import FINISH, Tool, as_tool
 from pgraph.envs.bundled.customer_service.industry import ESCALATE, industries
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.errors import InputError
 
 DESCRIPTION = "You work in customer service. Handle the customer's request with the tools, then finish."

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pgraph.documents.parsing import read_document
+from pgraph.documents.parser import read_document
 from pgraph.documents.schema import Schema
 from pgraph.graph.expressions import ALWAYS, Facts, expression
 from pgraph.graph.schema import ExpressionText

@@ -13,7 +13,7 @@ from pgraph.core.task import Task
 from pgraph.envs import sandbox
 from pgraph.envs.bundled.gdpval.office import Office
 from pgraph.envs.downloads import fetch
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 from pgraph.envs.sources import Source, locate, not_downloaded, not_installed, rows
 from pgraph.errors import InputError
 

@@ -13,8 +13,8 @@ from pydantic import AfterValidator, BaseModel, NonNegativeInt, create_model
 from pgraph.core.episode import Episode
 from pgraph.core.model import Ask
 from pgraph.core.task import Score, Task
-from pgraph.core.tool import Functions
-from pgraph.envs.judging import PROMPTS, judge
+from pgraph.core.tools.tool import Functions
+from pgraph.envs.judge import PROMPTS, judge
 from pgraph.envs.sandbox import Limits
 from pgraph.envs.workshop import Workshop
 

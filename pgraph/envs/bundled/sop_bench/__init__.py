@@ -7,12 +7,12 @@ from pathlib import Path
 from pgraph.core.environment import Environment
 from pgraph.core.task import Task
 from pgraph.core.text import compact_json
-from pgraph.core.tool import Functions
+from pgraph.core.tools.tool import Functions
 from pgraph.envs.bundled.sop_bench.answers import finish_tool, form_of_answer, score
 from pgraph.envs.bundled.sop_bench.domain import Domain, read_domain, version_of
 from pgraph.envs.bundled.sop_bench.source import find_domain, missing, set_up
 from pgraph.envs.bundled.sop_bench.tools import fresh_tools
-from pgraph.envs.loading import Wanted
+from pgraph.envs.loader import Wanted
 
 __all__ = ["environment", "missing", "set_up"]
 

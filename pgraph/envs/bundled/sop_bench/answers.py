@@ -9,8 +9,8 @@ from typing import Any
 from pgraph.core.episode import Episode
 from pgraph.core.task import Score, Task
 from pgraph.core.text import compact_json
-from pgraph.core.tool import Tool, as_tool, finish
-from pgraph.core.tool_schemas import arguments_check
+from pgraph.core.tools.schemas import arguments_check
+from pgraph.core.tools.tool import Tool, as_tool, finish
 from pgraph.envs.bundled.sop_bench.cells import plain
 
 _TAGGED = re.compile(r"<(final_\w+)>([^<]*)</\1>")

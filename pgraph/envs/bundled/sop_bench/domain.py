@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from pgraph.core.text import digest
-from pgraph.core.tool import ToolSpec
+from pgraph.core.tools.tool import ToolSpec
 from pgraph.documents.files import as_prose, read_bytes, read_text
-from pgraph.documents.parsing import read_document
+from pgraph.documents.parser import read_document
 from pgraph.envs.bundled.sop_bench.cells import plain
 from pgraph.envs.bundled.sop_bench.source import SOP
 from pgraph.envs.bundled.sop_bench.tools import Manager, read_manager, read_specs, text_parameters, with_results

@@ -9,12 +9,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from pgraph.core.declaration import Declaration
-from pgraph.core.tool import Tool, ToolSpec
-from pgraph.core.tool_schemas import arguments_check, read_declaration, usable_parameters
-from pgraph.documents.parsing import read_document
+from pgraph.core.tools.declaration import Declaration
+from pgraph.core.tools.schemas import arguments_check, read_declaration, usable_parameters
+from pgraph.core.tools.tool import Tool, ToolSpec
+from pgraph.documents.parser import read_document
 from pgraph.envs.bundled.sop_bench.cells import plain
-from pgraph.envs.loading import import_file
+from pgraph.envs.loader import import_file
 from pgraph.errors import InputError, blame
 
 Manager = Callable[[], Any]

@@ -8,14 +8,14 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from pgraph.core.environment import Environment
 from pgraph.core.task import Task
-from pgraph.core.tool import FINISH
+from pgraph.core.tools.tool import FINISH
 from pgraph.documents.files import read_bytes
 from pgraph.documents.schema import explain
 from pgraph.envs.bundled.tau2_telecom.checkout import SPLITS, TASKS, find_checkout, instruction, missing, set_up
 from pgraph.envs.bundled.tau2_telecom.simulator import policy
 from pgraph.envs.bundled.tau2_telecom.ticket import Ticket
-from pgraph.envs.loading import Wanted
-from pgraph.envs.splitting import kinds_in_turn
+from pgraph.envs.loader import Wanted
+from pgraph.envs.splits import kinds_in_turn
 from pgraph.errors import InputError
 
 __all__ = ["environment", "missing", "set_up"]

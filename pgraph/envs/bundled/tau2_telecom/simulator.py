@@ -7,8 +7,8 @@ from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
 
-from pgraph.core.declaration import Declaration
-from pgraph.core.tool import ToolSpec, schema_spec
+from pgraph.core.tools.declaration import Declaration
+from pgraph.core.tools.tool import ToolSpec, schema_spec
 from pgraph.envs.bundled.tau2_telecom.checkout import package
 
 

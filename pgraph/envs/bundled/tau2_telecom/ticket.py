@@ -7,7 +7,7 @@ from typing import Any
 from pgraph.core.episode import Episode, Step
 from pgraph.core.model import Ask
 from pgraph.core.task import Score, Task
-from pgraph.core.tool import FINISH, Functions, Tool, tool
+from pgraph.core.tools.tool import FINISH, Functions, Tool, tool
 from pgraph.core.world import World
 from pgraph.envs.bundled.tau2_telecom.checkout import package
 from pgraph.envs.bundled.tau2_telecom.simulator import declared_tools, simulator

@@ -7,7 +7,7 @@ from typing import Any
 from pgraph.core.model import Message, Reply, Request
 from pgraph.core.text import clip
 from pgraph.errors import InputError
-from pgraph.evolution.protocols import Evidence
+from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm import PROMPTS
 
 _SHRINKING = (1, 2, 4, 16, 64)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pgraph.evolution.protocols import Evidence
+from pgraph.evolution.parts import Evidence
 from pgraph.graph.edits import Edits
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from pgraph.evolution.history import Round
-from pgraph.evolution.protocols import Evidence, Refiner, UnreadableReply
+from pgraph.evolution.parts import Evidence, Refiner, UnreadableReply
 from pgraph.evolution.refiners.llm import PROMPTS
 from pgraph.evolution.refiners.llm.asking import Conversation
 from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, every_trajectory, fit_memory, trajectories_tail

@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from pgraph.core.language import language
-from pgraph.core.tool_text import describe_tool
-from pgraph.evolution.protocols import Evidence
+from pgraph.core.tools.summary import describe_tool
+from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm import PROMPTS, overview
 from pgraph.evolution.refiners.llm.contrasts import Case
 from pgraph.evolution.refiners.llm.fitting import fit_memory

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from pgraph.core.model import Reply
-from pgraph.evolution.protocols import Evidence, Refiner, UnreadableReply
+from pgraph.evolution.parts import Evidence, Refiner, UnreadableReply
 from pgraph.evolution.refiners.llm.asking import Conversation
 from pgraph.evolution.refiners.llm.contrasts import Case, paired, ranked
 from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN

@@ -11,7 +11,7 @@ from pgraph.core.model import Reply
 from pgraph.core.text import clip, find_object
 from pgraph.documents.files import well_formed
 from pgraph.documents.schema import Place, problems
-from pgraph.evolution.protocols import UnreadableReply
+from pgraph.evolution.parts import UnreadableReply
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Edge, Graph, Node
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pgraph.core.episode import Episode
-from pgraph.core.tool import ToolSpec
+from pgraph.core.tools.tool import ToolSpec
 from pgraph.evolution.refiners.mining.privacy import FEWEST_TASKS, MOST_KINDS, Vocabulary, is_label
 from pgraph.evolution.refiners.mining.readings import Reader, can_be_written, literal
 from pgraph.evolution.refiners.mining.rules import learn_rules, sampled

@@ -8,7 +8,7 @@ from operator import or_
 from typing import Any, NamedTuple
 
 from pgraph.core.episode import Episode
-from pgraph.core.tool import FINISH
+from pgraph.core.tools.tool import FINISH
 from pgraph.evolution.refiners.mining.readings import RARE, Reader, Reading, Readings, is_number, literal
 from pgraph.evolution.refiners.mining.rules import round_number_between
 

@@ -13,8 +13,8 @@ from pgraph.core.episode import Episode, Step
 from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
-from pgraph.core.tool import FINISH, ToolSpec
-from pgraph.evolution.protocols import Evidence
+from pgraph.core.tools.tool import FINISH, ToolSpec
+from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.mining.arguments import call_text, declared_values
 from pgraph.evolution.refiners.mining.privacy import MOST_KINDS, is_label
 from pgraph.evolution.refiners.mining.readings import can_be_written, literal

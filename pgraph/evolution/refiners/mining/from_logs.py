@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pgraph.core.episode import Episode, Step
-from pgraph.core.tool import FINISH, ToolSpec
+from pgraph.core.tools.tool import FINISH, ToolSpec
 from pgraph.documents.files import well_formed
 from pgraph.evolution.refiners.mining.arguments import ArgumentMiner
 from pgraph.evolution.refiners.mining.preconditions import mine_preconditions

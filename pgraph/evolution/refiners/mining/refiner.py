@@ -7,13 +7,13 @@ from functools import partial
 from statistics import fmean
 
 from pgraph.core.episode import Episode
-from pgraph.core.tool import FINISH, ToolSpec
-from pgraph.evolution.protocols import Evidence, Refiner
+from pgraph.core.tools.tool import FINISH, ToolSpec
+from pgraph.evolution.parts import Evidence, Refiner
 from pgraph.evolution.refiners.mining.arguments import ArgumentMiner, written
+from pgraph.evolution.refiners.mining.branches import Rewiring
 from pgraph.evolution.refiners.mining.exploration import Explorer
 from pgraph.evolution.refiners.mining.privacy import Vocabulary
 from pgraph.evolution.refiners.mining.readings import Reader
-from pgraph.evolution.refiners.mining.rewiring import Rewiring
 from pgraph.evolution.refiners.mining.rules import Rule, learn_rules
 from pgraph.evolution.transitions import Transition, transitions
 from pgraph.graph.edits import Edits

@@ -1,0 +1,1 @@
+"""The planned mode: a router, a planner, an executor and a validator."""

@@ -1,0 +1,165 @@
+"""Following an episode's steps through a graph."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from pgraph.agents.binding import as_received
+from pgraph.core.episode import Episode, Situation, Step
+from pgraph.core.tools.tool import FINISH
+from pgraph.graph.actions import parse_action
+from pgraph.graph.expressions import AbsentFact, Expression, expression
+from pgraph.graph.neighbourhood import Route, decided, routes_from, ruled_out
+from pgraph.graph.schema import Graph, Node
+from pgraph.graph.walker import Call, Position, after, beginning
+
+PRECONDITION = "precondition"
+"""The kind of failure of a call that the graph refused."""
+UNKNOWN: Any = object()
+
+
+class Tracker:
+    """All that it knows follows from the steps, so a guide that has only the messages agrees with a live run."""
+
+    def __init__(self, graph: Graph, episode: Episode) -> None:
+        self.position = beginning(graph, episode.input, episode.given)
+        self.node: str | None = None
+        """The node of the latest call that had one."""
+        self.missed = False
+        """The latest call matched no node."""
+        self.is_stuck = False
+        """A call has failed since the episode last moved, and no error edge says what to do."""
+        self.done_before_straying: set[str] = set()
+        """The tools that had worked when a call last left the open steps. The way from there may lead to them again."""
+        self._strayed = False
+        self._expected: Position | None = None
+        self._seen = 0
+
+    @classmethod
+    def of(cls, graph: Graph, situation: Situation) -> "Tracker":
+        """The episode's tracker, brought up to date."""
+        key, steps = (cls, graph.digest), situation.episode.steps
+        tracker: Tracker | None = situation.cache.get(key)
+        if tracker is None or tracker._seen > len(steps):
+            tracker = situation.cache[key] = cls(graph, situation.episode)
+        for step in steps[tracker._seen :]:
+            tracker.follow(step)
+        return tracker
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        return routes_from(self.position)
+
+    def expect(self, position: Position | None) -> None:
+        """Say where the next call is made, when that was chosen and need not be inferred."""
+        self._expected = position
+
+    def follow(self, step: Step) -> None:
+        expected, self._expected, self._seen, self.missed = self._expected, None, self._seen + 1, False
+        # A solver's malformed call never reached a tool. One that the graph itself made has failed all the same.
+        if not step.tool or (step.error == "reply" and not (step.auto or step.allowed)):
+            self.position = replace(self.position, computed={}, faults=())
+        else:
+            at = expected if expected and expected.node.tool == step.tool else self.locate(step)
+            self._move(_call(step.tool, step), at)
+        self.__dict__.pop("routes", None)
+
+    def _move(self, call: Call, at: Position | None) -> None:
+        self.missed = at is None
+        if at and not at.trail and not (self.position.due and at.node is self.position.node):
+            self._strayed = True
+            self.done_before_straying = {each["tool"] for each in self.position.built_in["calls"] if not each["failed"]}
+        self.position = after(call, self.position, at)
+        if at and at.moves_on(call.failure is not None):
+            self.node, self.is_stuck = at.node.id, False
+        elif at and call.failure:
+            self.is_stuck = True
+
+    def locate(self, step: Step) -> Position | None:
+        """Where a step's call stands: at a next step if one has its tool, and otherwise at any node that has."""
+        here = self.position
+        found = [route.position for route in self.routes if tool_of(route) == (step.tool or FINISH)]
+        if not found:
+            nodes = sorted(here.graph.nodes_for(step.tool or FINISH), key=lambda node: node is not here.node)
+            found = [replace(here, node=node, due=True, failure=None) for node in nodes]
+        if len(found) > 1:
+            found.sort(key=lambda position: -_agreement(position, step.arguments))
+        return found[0] if found else None
+
+    def annotate(self, step: Step) -> Position | None:
+        """Notes on the next step what the graph computed for it, and gives its position."""
+        at = self.locate(step)
+        faults = [fault for route in self.routes for fault in route.position.faults]
+        step.computed = (at or self.position).computed
+        step.faults = list(dict.fromkeys([*self.position.faults, *faults, *step.faults]))
+        self.expect(at)
+        return at
+
+    def vet(self, situation: Situation, step: Step) -> None:
+        """Annotates the next step, and refuses its call if a precondition does."""
+        at = self.annotate(step)
+        if step.error or step.ends not in (None, "done"):
+            return
+        # A call off the open steps has passed no node, and must not escape what those nodes compute.
+        known = at if at and at.trail else decided(self.position)
+        if step.tool and at and (self._strayed or not at.trail):
+            step.ruled_out = ruled_out(known, step.tool)
+        if refuse(known, situation, step) and (steps := self._open_steps(situation, step.tool or FINISH)):
+            step.observation += f" The steps that are open: {', '.join(steps)}."
+
+    def _open_steps(self, situation: Situation, refused: str) -> list[str]:
+        tools = [tool for tool in dict.fromkeys(map(tool_of, self.routes)) if tool in situation.tools]
+        rules = [rule for rule in self.position.graph.preconditions if rule.tool == refused]
+        read = {fact.partition(".")[0] for rule in rules for fact in expression(rule.when).facts}
+        again = [f"{refused} with other arguments"] if refused in tools and "arguments" in read else []
+        return [tool for tool in tools if tool != refused] + again
+
+
+def refuse(position: Position, situation: Situation, step: Step) -> bool:
+    """Fails the step if a precondition refuses its call. An answer in plain text counts as `finish`."""
+    tool = step.tool or FINISH
+    if tool not in situation.tools or not any(rule.tool == tool for rule in position.graph.preconditions):
+        return False
+    arguments = as_received(situation.tools[tool], step.arguments if step.tool else {"answer": step.text})
+    reason, faults = position.refusal(tool, arguments)
+    step.faults += faults
+    if reason:
+        message = f"{tool} is refused. {reason}"
+        step.failure = {"kind": PRECONDITION, "message": message, "retryable": False}
+        step.error, step.ends, step.observation = "reply", None, f"Error: {message}"
+    return bool(reason)
+
+
+def tool_of(route: Route) -> str:
+    return route.target.tool or FINISH
+
+
+def _call(tool: str, step: Step) -> Call:
+    """Another agent's messages hold only an error's text."""
+    failure = (step.failure or {"message": step.observation.removeprefix("Error: ")}) if step.error else None
+    return Call(tool, step.arguments, step.observation, step.facts, failure)
+
+
+def written_arguments(position: Position) -> Iterator[tuple[str | None, Expression, Any]]:
+    """Each argument of the node's action: its name if it has one, its expression, and its value or UNKNOWN."""
+    for name, source in _sources(position.node):
+        try:
+            yield name, source, source.value(position.scope)
+        except (ValueError, AbsentFact):
+            yield name, source, UNKNOWN
+
+
+def _sources(node: Node) -> list[tuple[str | None, Expression]]:
+    action = parse_action(node.action) if node.action else None
+    return [*((None, source) for source in action.positional), *action.named] if action else []
+
+
+def _agreement(position: Position, arguments: dict[str, Any]) -> int:
+    """The arguments that a call shares with a node's action, less those in which it differs."""
+    agree = [
+        arguments.get(name) == value if name else value in arguments.values()
+        for name, _, value in written_arguments(position)
+        if value is not UNKNOWN
+    ]
+    return agree.count(True) - agree.count(False)

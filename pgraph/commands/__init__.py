@@ -1,0 +1,1 @@
+"""The work of `run`, `bench`, `ablate`, `test` and `import`."""

@@ -1,0 +1,1 @@
+"""Tools: their declarations, their schemas, and whether a graph fits them."""

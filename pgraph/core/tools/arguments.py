@@ -1,0 +1,21 @@
+"""Whether a graph's actions fit the parameters of their tools."""
+
+from collections.abc import Iterator, Mapping
+
+from pgraph.core.tools.tool import ToolSpec
+from pgraph.errors import suggestion
+from pgraph.graph.checks import Finding
+from pgraph.graph.schema import Graph
+from pgraph.graph.walker import by_parameter
+
+
+def argument_errors(graph: Graph, tools: Mapping[str, ToolSpec]) -> Iterator[Finding]:
+    for index, node in enumerate(graph.nodes):
+        if node.action and node.tool and node.tool in tools:
+            spec = tools[node.tool]
+            parameters = spec.parameters.get("properties", {})
+            try:
+                if unknown := [name for name in by_parameter(node.action, list(parameters)) if name not in parameters]:
+                    raise ValueError(f"{spec.signature} has no {unknown[0]!r}.{suggestion(unknown[0], parameters)}")
+            except ValueError as error:
+                yield Finding("error", f"At the node {node.id!r}, {error}", ("nodes", index, "action"))

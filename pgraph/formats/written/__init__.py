@@ -1,0 +1,1 @@
+"""Graphs as written procedures and skills."""

@@ -1,0 +1,1 @@
+"""The door to models: replay, retries and the budget."""

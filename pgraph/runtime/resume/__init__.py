@@ -1,0 +1,1 @@
+"""A run's folder, and what has changed since it was written."""

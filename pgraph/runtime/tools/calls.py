@@ -1,0 +1,129 @@
+"""What simulated and real tool calls share, and how a simulator's are made."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+
+from pgraph.core.privacy import data_redactor
+from pgraph.core.stages import enter, leave
+from pgraph.core.tools.tool import Tool
+from pgraph.errors import Stopped
+from pgraph.runtime.limits import EpisodeLimits
+from pgraph.runtime.tools.attempt import ToolCall
+from pgraph.runtime.tools.guards import Guards, Ruling
+from pgraph.runtime.tools.outcome import Outcome, failure, kind_of, success
+from pgraph.runtime.user_code import can_interrupt
+
+UNVERIFIED = "the call returned, but its effect was not found."
+_OUTCOMES = {"allow": "allowed", "ask": "ask", "deny": "denied"}
+_SIMULATOR_SECONDS = 300
+"""A simulator may compute for long, and no person waits for it."""
+
+
+class ToolOutage(Stopped):
+    """Like a model's, it is neither scored nor stored."""
+
+    def __init__(self, call: ToolCall, outcome: Outcome) -> None:
+        advice = "Resume with --out and the run's folder once it is back."
+        if outcome.get("expired"):
+            advice = "If it needs longer, resume with a larger --set guards.timeout=SECONDS."
+        super().__init__(
+            f"The tool call {call.text} met an outage, which is not scored: {outcome['failure']['message']}\n{advice} "
+            "If the agent is at fault, let the tool raise pgraph.ToolError."
+        )
+
+
+class Calls(ABC):
+    """Makes the calls of one episode, whose arguments have been checked."""
+
+    def __init__(self, guards: Guards, limits: EpisodeLimits | None = None) -> None:
+        self._guards, self._limits = guards, limits or EpisodeLimits(guards)
+        self._redacted: Callable[[Outcome], Outcome] = data_redactor()
+
+    @abstractmethod
+    async def make(self, call: ToolCall) -> Outcome:
+        """Raises Waiting, ToolOutage or OverLimit."""
+
+    @abstractmethod
+    def timeout(self, tool: Tool, threads: Executor | None) -> float | None: ...
+
+    @abstractmethod
+    def leaves_unknown(self, outcome: Outcome) -> bool:
+        """Whether a write that failed so may have taken effect."""
+
+    def end(self) -> None:  # noqa: B027 - a simulator has nothing to check
+        """The episode has made its last call."""
+
+    async def read_ahead(self, call: ToolCall, later: Iterable[ToolCall]) -> None:  # noqa: B027 - only `run` does
+        """The call is next. Those that are `later` are reads that need not wait for it."""
+
+    def drop_reads(self) -> None:  # noqa: B027 - likewise
+        """What was read ahead will not be used."""
+
+    def close(self) -> None:  # noqa: B027 - likewise
+        """The episode has ended or stopped."""
+
+    async def _wait_for_turn(self, call: ToolCall) -> None:
+        if not await call.wait_for_turn(self._limits.seconds_left()):
+            raise self._limits.out_of_time()
+
+    def _confine(self, call: ToolCall) -> Outcome | None:
+        """A failure, if a path leaves the workspace."""
+        try:
+            given, call.arguments = call.arguments, self._guards.confine(call.tool, call.arguments)
+        except ValueError as error:
+            return failure("bad_arguments", f"bad arguments for {call.tool.spec.signature}: {error}")
+        if call.arguments != given and not call.undoing:
+            enter("risk_assess", call.name)
+        return None
+
+    async def _ruling(self, call: ToolCall) -> tuple[Ruling, str]:
+        """What the policy says, and why."""
+        risk = await call.risk()
+        ruling: Ruling = getattr(self._guards.policy, risk)
+        if ruling != "allow" or callable(call.tool.declared.risk):
+            enter("risk_assess", call.name)
+            leave(_OUTCOMES[ruling])
+        return ruling, f"is of {risk} risk"
+
+
+class SimulatedCalls(Calls):
+    """Nothing is journaled: a resumed run rebuilds a simulator by calling its tools again."""
+
+    async def make(self, call: ToolCall) -> Outcome:
+        if refusal := self._confine(call) or await self._refusal(call):
+            return refusal
+        await self._wait_for_turn(call)
+        outcome = self._redacted(await call.run(0, self._limits.seconds_left))
+        # Its own timeouts and errors are part of the simulation. A hang, or a server that is down, is not.
+        hung = outcome.get("expired") and not call.tool.declared.timeout and not self._limits.is_out_of_time
+        if hung or (outcome.get("outage") and outcome.get("from_network")):
+            raise ToolOutage(call, outcome)
+        kind = kind_of(outcome)
+        if call.undoing or not call.tool.declared.verify or kind not in (None, "timeout", "connection"):
+            return outcome
+        if not await call.verify():
+            return outcome if kind else failure("unverified", UNVERIFIED)
+        if kind:
+            call.restore(outcome := success(call.found))
+        return outcome
+
+    def timeout(self, tool: Tool, threads: Executor | None) -> float | None:
+        """A simulator that must stay in this thread can be timed only where it can be interrupted."""
+        can_be_timed = threads or can_interrupt() or inspect.iscoroutinefunction(tool.function)
+        seconds = self._guards.timeout if "timeout" in self._guards.model_fields_set else _SIMULATOR_SECONDS
+        return tool.declared.timeout or (seconds if can_be_timed else None)
+
+    def leaves_unknown(self, outcome: Outcome) -> bool:
+        return kind_of(outcome) == "connection"
+
+    async def _refusal(self, call: ToolCall) -> Outcome | None:
+        if call.undoing:
+            return None
+        self._limits.require_time()
+        ruling, reason = await self._ruling(call)
+        if ruling == "allow":
+            return None
+        why = "which the policy denies" if ruling == "deny" else "and nobody is here to approve it"
+        return failure("denied", f"{call.text} {reason}, {why}.")

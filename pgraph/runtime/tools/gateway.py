@@ -1,0 +1,137 @@
+"""The one way to a tool: arguments checked, repeats held back, and effects taken back after a failure."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from pgraph.core.episode import Episode, Step
+from pgraph.core.privacy import HIDDEN
+from pgraph.core.stages import enter
+from pgraph.core.text import compact_json, digest
+from pgraph.core.tools.declaration import with_defaults
+from pgraph.core.tools.tool import Tool
+from pgraph.errors import suggestion
+from pgraph.runtime.tools.attempt import ToolCall
+from pgraph.runtime.tools.calls import Calls
+from pgraph.runtime.tools.outcome import Outcome, failure, kind_of, tell
+from pgraph.runtime.tools.rate_limits import RateLimits
+
+_WITHOUT_EFFECT = ("rejected", "unavailable", "bad_arguments", "unverified")
+
+
+class ToolGateway:
+    """Serves one episode.
+
+    Blocking tools run in `threads`, or with None in the event loop's thread. Episodes of one `scope` that made the
+    same calls share their journaled outcomes. A simulator has no scope.
+    """
+
+    def __init__(
+        self,
+        tools: Mapping[str, Tool],
+        threads: Executor | None,
+        calls: Calls,
+        scope: str = "",
+        rates: RateLimits | None = None,
+    ) -> None:
+        self._rates = rates or RateLimits()
+        self._tools, self._threads, self._calls = tools, threads, calls
+        self._key = scope
+        """A digest of the calls so far."""
+        self._changes: list[tuple[ToolCall, Outcome]] = []
+        self._has_hidden = False
+
+    async def observe(self, episode: Episode) -> None:
+        """What observers return is known from the beginning."""
+        for name, tool in self._tools.items():
+            if tool.declared.observer:
+                enter("observe", name)
+                known = {key: episode.facts[key] for key in tool.spec.parameters["properties"] if key in episode.facts}
+                await self.execute(step := Step(name, known))
+                found = {f"{name}_error": step.failure["message"]} if step.error else step.facts
+                episode.given |= found
+                episode.facts |= found
+
+    async def execute(self, step: Step) -> None:
+        """Fills in what came of the step. Raises Waiting, ToolOutage or OverLimit."""
+        tool = self._tools.get(step.tool or "")
+        if tool is None:
+            hint = suggestion(step.tool or "", self._tools) or f" The tools are: {', '.join(self._tools)}."
+            return tell(step, failure("bad_arguments", f"there is no tool {step.tool!r}.{hint}"))
+        try:
+            arguments = tool.spec.check(step.arguments)
+        except ValueError as error:
+            return tell(step, failure("bad_arguments", f"bad arguments for {tool.spec.signature}: {error}"))
+        if self._key:
+            self._key = digest([self._key, step.tool, step.arguments])
+        call = self._call(tool, step, arguments)
+        if step.plan:
+            self._calls.drop_reads()  # what was read ahead for an earlier plan
+        await self._calls.read_ahead(call, self._independent_reads(step))
+        same = [(earlier, outcome) for earlier, outcome in self._changes if _are_same(earlier, call)]
+        call.is_repeat = any("output" in outcome for _, outcome in same)
+        call.repeats_a_doubt = any(outcome.get("settled") for _, outcome in same)
+        call.holds_hidden = self._has_hidden and HIDDEN in compact_json(step.arguments)
+        if call.is_write and (outcome := self._not_to_repeat(call, same)):
+            step.reused = True
+            return tell(step, outcome)
+        outcome = await self._calls.make(call)
+        if not call.is_read:
+            self._changes.append((replace(call, arguments=arguments), outcome))
+        tell(step, outcome)
+        self._has_hidden |= not step.error and HIDDEN in step.observation
+        return None
+
+    def _call(self, tool: Tool, step: Step, arguments: dict[str, Any]) -> ToolCall:
+        timeout = self._calls.timeout(tool, self._threads)
+        return ToolCall(tool, step, arguments, self._key, self._threads, timeout, self._rates)
+
+    def _independent_reads(self, step: Step) -> Iterator[ToolCall]:
+        """No read passes a call that changes something."""
+        for name, arguments, node in step.upcoming:
+            if (tool := self._tools[name]).declared.effect != "read":
+                return
+            if arguments is not None:
+                with suppress(ValueError):  # it fails in its turn
+                    yield self._call(tool, Step(name, arguments, node=node), tool.spec.check(arguments))
+
+    def close(self) -> None:
+        self._calls.close()
+
+    async def end(self, episode: Episode) -> None:
+        if episode.status != "done":
+            await self._roll_back(episode)
+        self._calls.end()
+
+    async def _roll_back(self, episode: Episode) -> None:
+        """Undo, newest first. After a failed undo the older effects stay, since it may rest on them."""
+        for done, first_outcome in reversed(self._changes):
+            if done.tool.declared.undo and "output" in first_outcome:
+                enter("rollback", done.name)
+                undo = replace(done, key=f"{done.key}:undo", undoing=True, may_have_acted=False, found=None)
+                outcome = await self._calls.make(undo)
+                done.step.undo = "failed" if "failure" in outcome else "done"
+                if "failure" in outcome:
+                    episode.status = "escalated"
+                    episode.cause += f" Undoing {done.text} failed: {outcome['failure']['message']}"
+                    return
+
+    def _not_to_repeat(self, call: ToolCall, same: list[tuple[ToolCall, Outcome]]) -> Outcome | None:
+        """The outcome of the same write, if it failed and may have acted, or came before the agent was sent back."""
+        for earlier, outcome in same:
+            kind, is_new_try = kind_of(outcome), earlier.step.iteration < call.step.iteration
+            if kind == "bad_output" or self._calls.leaves_unknown(outcome):
+                return outcome
+            if is_new_try and kind not in _WITHOUT_EFFECT and not outcome.get("without_effect"):
+                return outcome
+        return None
+
+
+def _are_same(one: ToolCall, other: ToolCall) -> bool:
+    function = one.tool.function
+    return one.tool is other.tool and (
+        one.arguments == other.arguments
+        or with_defaults(function, one.arguments) == with_defaults(function, other.arguments)
+    )

@@ -1,0 +1,65 @@
+"""Settings with every default filled in, and the user's own parts loaded."""
+
+from pgraph.agents.advice import Adviser
+from pgraph.core.environment import Environment
+from pgraph.core.task import Splits
+from pgraph.envs.parts import load_part
+from pgraph.errors import InputError
+from pgraph.evolution.parts import Gate, Refiner
+from pgraph.runtime.llm.no_model import NoModel
+from pgraph.runtime.resume.folder import new_folder
+from pgraph.runtime.settings import REFINERS, Settings
+from pgraph.training.protocols import recipe_of
+
+_NO_REFINER_MODEL = "The model refiner needs a model. Name one with --refiner-model, or give --refiner mine."
+
+
+def resolved(settings: Settings, env: Environment, splits: Splits) -> Settings:
+    if env.agent and settings.is_graph_alone:
+        raise InputError("--model none runs the graph alone, and this environment brings its own agent. Leave it out.")
+    parts = _own_parts(settings)
+    settings = _for_own_agent(settings) if env.agent else settings
+    if lacking := [role for role in env.roles if isinstance(settings.model_for(role), NoModel)]:
+        raise InputError(f"{env.name} needs a {lacking[0]} model. Name one with --{lacking[0]}-model.")
+    schedule = recipe_of(settings).schedule(settings, env, splits)
+    if settings.test and not splits.test:
+        raise InputError("The test split is empty. Add tasks, or give --no-test.")
+    defaults = {
+        "rounds": schedule.rounds,
+        "batch": schedule.batch,
+        "max_steps": env.max_steps,
+        "refiner": _usual_refiner(settings),
+        "out": new_folder(env.name),
+        "reuse": settings.start_from,
+    }
+    unset = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
+    # A user's adviser stands in the place of the one that makes automatic steps and checks preconditions.
+    advice_only = settings.advice_only or settings.adviser is not None
+    return settings.model_copy(update={**unset, **parts, "advice_only": advice_only, "split": tuple(map(len, splits))})
+
+
+def _for_own_agent(settings: Settings) -> Settings:
+    """The solver is the user's, so `model` is for the other roles. None of them gets a model that nobody named."""
+    named = settings.has_model
+    guide = settings.model_for("guide") if named or settings.guide_model else NoModel()
+    refiner = settings.model_for("refiner") if named or settings.refiner_model else NoModel()
+    if isinstance(guide, NoModel) and recipe_of(settings).advising.asks_at_every_step:
+        raise InputError(f"--protocol {settings.protocol} asks a guide at every step. Name its model with --model.")
+    if isinstance(refiner, NoModel) and settings.refiner == "model":
+        raise InputError(_NO_REFINER_MODEL)
+    models = {"model": NoModel("your agent"), "guide_model": guide, "refiner_model": refiner}
+    return settings.model_copy(update=models | ({"refiner": "mine"} if isinstance(refiner, NoModel) else {}))
+
+
+def _own_parts(settings: Settings) -> dict[str, object]:
+    bases = {"refiner": Refiner, "gate": Gate, "adviser": Adviser}
+    given = {name: getattr(settings, name) for name in bases}
+    return {name: load_part(part, bases[name]) for name, part in given.items() if part not in (None, *REFINERS)}
+
+
+def _usual_refiner(settings: Settings) -> str:
+    if not isinstance(settings.model_for("refiner"), NoModel):
+        return recipe_of(settings).embedded_refiner if settings.is_embedded("refiner") else "model"
+    if settings.refiner == "model":
+        raise InputError(_NO_REFINER_MODEL)
+    return "mine"

@@ -1,0 +1,56 @@
+"""The agent that each mode calls for. `run`, `evolve` and `bench` all get theirs here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pgraph.agents.advice import Adviser
+from pgraph.agents.chooser import Chooser
+from pgraph.agents.detour import Detour, DetourAdviser
+from pgraph.agents.own_adviser import OwnAdviser
+from pgraph.agents.solver import Solver
+from pgraph.core.episode import Agent
+from pgraph.core.model import Model, Role
+from pgraph.core.workflow import Workflow
+from pgraph.graph.schema import Graph
+from pgraph.runtime.mode import AgentParts, mode_named
+from pgraph.runtime.settings import Settings
+from pgraph.training.protocols import recipe_of
+
+
+@dataclass(frozen=True)
+class Agents:
+    settings: Settings
+    model: Model
+    workflows: Sequence[Workflow] = ()
+    cached_plan: Mapping[str, Any] | None = None
+    models: Mapping[Role, Model] = field(default_factory=dict)
+    """The run's, for the roles that have their own."""
+
+    def of(self, graph: Graph | None, detour: Detour | None = None) -> Agent:
+        """The agent that uses a graph as the settings say."""
+        settings = self.settings
+        parts = AgentParts(
+            graph=graph or Graph.smallest(),
+            detour=detour,
+            solver=self.solver(self._adviser(graph, detour) if graph else Adviser()),
+            chooser=Chooser.of(self.model, settings.confidence),
+            has_model=settings.has_model,
+            review=settings.review,
+            workflows=self.workflows,
+            cached_plan=self.cached_plan,
+            own_profiles={role: self.models[role].profile for role in settings.own_roles},
+        )
+        return mode_named(settings.mode).agent(parts)
+
+    def solver(self, adviser: Adviser) -> Agent:
+        """ReAct, whatever the mode."""
+        return Solver.of(self.model, adviser)
+
+    def _adviser(self, graph: Graph, detour: Detour | None) -> Adviser:
+        adviser: Adviser
+        if self.settings.adviser is not None:
+            adviser = OwnAdviser(self.settings.adviser, graph)
+        else:
+            adviser = recipe_of(self.settings).advising.adviser(graph, self.model)
+        return DetourAdviser(graph, detour, adviser) if detour else adviser
