@@ -158,7 +158,8 @@ def test_another_models_replies_are_not_reused(shop):
 
 
 @pytest.mark.parametrize(
-    ("target", "named"), [("core.prompts.Prompts.digest", "prompts"), ("runtime.identity.version", "pgraph's version")]
+    ("target", "named"),
+    [("core.prompts.Prompts.digest", "prompts"), ("runtime.resume.identity.version", "pgraph's version")],
 )
 def test_a_change_of_pgraph_goes_on_in_the_same_way(shop, monkeypatch, target, named):
     shop()
