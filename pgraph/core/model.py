@@ -31,6 +31,10 @@ _FRAMING_TOKENS = 600
 _BYTES_PER_TOKEN = 3
 
 
+def setting_of(role: Role) -> str:
+    return "model" if role == "solver" else f"{role}_model"
+
+
 def estimated_tokens(text: str) -> int:
     """For models that count none. It errs high for English, so that a budget holds."""
     return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN

@@ -47,6 +47,8 @@ class ModelSpec(Schema):
     """Whose profile it gets, if its name does not tell."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
     """Passed to litellm as they are, such as `reasoning_effort`."""
+    pass_env: Annotated[list[str], COMMA_SEPARATED] = Field(default_factory=list)
+    """The providers' keys that a `command:` program may have, by the names of their variables."""
 
     @model_validator(mode="wrap")
     @classmethod

@@ -122,6 +122,7 @@ def test_a_program_gets_the_request_and_its_arguments_with_no_shell():
     ("source", "timeout", "cause"),
     [
         ("raise SystemExit('Please log in')", 60, "ended with code 1. Please log in"),
+        ("print('API Error: 529'); raise SystemExit('An update is out')", 60, "529 An update"),
         ("", 60, "printed nothing"),
         ("while True: print('y' * 100_000)", 60, "more than 20 MB"),
         ("import time; time.sleep(60)", 0.2, "refiner_model.timeout"),
@@ -156,3 +157,24 @@ def test_keys_in_a_command_reach_the_program_and_no_file(monkeypatch):
     pgraph.report("run")
     assert [path for path in Path("run").rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()] == []
     assert "--max-tokens 9" in " ".join(Path("run/graph.yaml").read_text().split())
+
+
+@pytest.mark.parametrize("passed", [[], ["ANTHROPIC_API_KEY"]])
+def test_a_program_gets_only_the_providers_keys_that_are_passed_on(monkeypatch, passed):
+    names = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"]
+    for name in names:
+        monkeypatch.setenv(name, "made-up")
+    source = f"import os\nprint('has', [name for name in {names} if name in os.environ])\nraise SystemExit(1)"
+    with pytest.raises(pgraph.InputError, match=r"refiner_model\.pass_env") as stop:
+        evolve(refiner_model={"name": program(source), "pass_env": passed})
+    assert f"has {[*passed, 'CLAUDE_CODE_OAUTH_TOKEN']}" in str(stop.value)
+
+
+def test_a_child_that_a_program_leaves_running_is_not_waited_for(tmp_path):
+    hold = saved("", tmp_path / "hold")
+    source = f"import os, time\nif os.fork():\n    print({EDITS!r})\nelse:\n"
+    source += f"    while os.path.exists({str(hold)!r}): time.sleep(0.05)"
+    try:
+        assert decisions(evolve(refiner_model={"name": program(source), "timeout": 20})[0]) == ["accepted"]
+    finally:
+        hold.unlink()

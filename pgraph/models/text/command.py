@@ -2,29 +2,39 @@
 
 import asyncio
 import os
+import re
 import shlex
 import shutil
 import signal
-from asyncio.subprocess import PIPE
+from asyncio.subprocess import Process
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
-from pgraph.core.model import Price, Refused, Role
+from pgraph.core.model import Refused, Role, setting_of
 from pgraph.core.privacy import redact_command
 from pgraph.documents.files import MAX_BYTES, encoded
 from pgraph.errors import InputError
+from pgraph.models.spec import ModelSpec
 from pgraph.models.text.base import TextModel
 from pgraph.models.text.exchanges import Exchange, decoded
 
+_TIMEOUT = 1800.0
+"""A coding agent takes far longer than one call of a model."""
 _SHOWN_OF_AN_ERROR = 400
+_SECONDS_BETWEEN_LOOKS = 0.1
+_PROVIDER_KEY = re.compile(r"_(API_?KEY|API_TOKEN|AUTH_TOKEN|AD_TOKEN)$|^AWS_BEARER_TOKEN|^HF_TOKEN$")
+"""An agent that finds one bills it, outside the budget, in place of its subscription."""
 
 
 class CommandModel(TextModel):
-    def __init__(self, name: str, role: Role, run: Path | None, price: Price | None, timeout: float) -> None:
-        super().__init__(redact_command(name), role, run, price)
-        self._timeout = timeout
+    def __init__(self, spec: ModelSpec, role: Role, run: Path | None) -> None:
+        super().__init__(redact_command(spec.name), role, run, spec.price)
+        self._timeout = spec.timeout if "timeout" in spec.model_fields_set else _TIMEOUT
+        self._passed, self._setting = spec.pass_env, setting_of(role)
         try:
-            self._words = shlex.split(name.partition(":")[2])
+            self._words = shlex.split(spec.name.partition(":")[2])
         except ValueError as error:
             raise InputError(f"The {role} model {self.name!r} cannot be split into words: {error}.") from None
         if not self._words:
@@ -37,43 +47,53 @@ class CommandModel(TextModel):
             code, output, errors = await self._run_program(encoded(text))
             reply = decoded(output)
         except TimeoutError:
-            setting = "model" if self._role == "solver" else f"{self._role}_model"
-            raise Refused(f"no reply within {self._timeout:g} s. Allow more with --set {setting}.timeout=N.") from None
+            fix = f"Allow more with --set {self._setting}.timeout=N."
+            raise Refused(f"no reply within {self._timeout:g} s. {fix}") from None
         except OSError as error:
             raise Refused(f"the program could not be started: {error.strerror}.") from None
         except UnicodeDecodeError:
             raise Refused("the program's output is not UTF-8.") from None
         if code or not reply.strip():
             cause = f"ended with code {code}" if code else "printed nothing"
-            said = (errors or output).decode(errors="replace").strip()[-_SHOWN_OF_AN_ERROR:]
-            raise Refused(f"the program {cause}. {said}".strip())
+            # `claude -p` prints the cause as its output, and mere warnings as errors.
+            said = [each.decode(errors="replace").strip()[-_SHOWN_OF_AN_ERROR:] for each in (output, errors)]
+            raise Refused(" ".join(filter(None, [f"the program {cause}.", *said, self._note_on_keys()])))
         return reply
 
+    def _withheld(self) -> list[str]:
+        return sorted(name for name in os.environ if _PROVIDER_KEY.search(name) and name not in self._passed)
+
+    def _note_on_keys(self) -> str:
+        if not (withheld := self._withheld()):
+            return ""
+        return f"(It was not given {', '.join(withheld)}. Pass one on with --set {self._setting}.pass_env=NAME.)"
+
     async def _run_program(self, request: bytes) -> tuple[int, bytes, bytes]:
-        process = await asyncio.create_subprocess_exec(
-            *self._words, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
-        )
-        assert process.stdin and process.stdout and process.stderr
-        reading = [asyncio.create_task(_all_of(stream)) for stream in (process.stdout, process.stderr)]
-        try:
-            async with asyncio.timeout(self._timeout):
-                process.stdin.write(request)
-                process.stdin.close()
-                output, errors = await asyncio.gather(*reading)
-                return await process.wait(), output, errors
-        except BaseException:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # an agent's own children would go on spending
-            for task in reading:
-                task.cancel()
-            await asyncio.wait(reading)
-            await process.communicate()
-            raise
+        """Its streams are files, since a child that it leaves running would hold a pipe open."""
+        withheld = self._withheld()
+        environment = {name: value for name, value in os.environ.items() if name not in withheld}
+        with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
+            given.write(request)
+            given.seek(0)
+            process = await asyncio.create_subprocess_exec(
+                *self._words, stdin=given, stdout=output, stderr=errors, env=environment, start_new_session=True
+            )
+            try:
+                async with asyncio.timeout(self._timeout):
+                    code = await _exit_code(process, [output, errors])
+            except BaseException:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # an agent's own children would go on spending
+                await process.wait()
+                raise
+            return code, os.pread(output.fileno(), MAX_BYTES, 0), os.pread(errors.fileno(), MAX_BYTES, 0)
 
 
-async def _all_of(stream: asyncio.StreamReader) -> bytes:
-    try:
-        await stream.readexactly(MAX_BYTES + 1)
-    except asyncio.IncompleteReadError as end:
-        return end.partial
-    raise Refused(f"the program printed more than {MAX_BYTES // 1_000_000} MB.")
+async def _exit_code(process: Process, outputs: list[IO[bytes]]) -> int:
+    code = None
+    while code is None:
+        with suppress(TimeoutError):
+            code = await asyncio.wait_for(process.wait(), _SECONDS_BETWEEN_LOOKS)
+        if any(os.fstat(file.fileno()).st_size > MAX_BYTES for file in outputs):
+            raise Refused(f"the program printed more than {MAX_BYTES // 1_000_000} MB.")
+    return code

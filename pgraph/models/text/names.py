@@ -16,15 +16,12 @@ from pgraph.models.text.recorded import RecordedModel
 EXTERNAL = "external"
 _COMMAND = "command:"
 RECORDED = "recorded:"
-_COMMAND_TIMEOUT = 1800.0
-"""A coding agent takes far longer than one call of a model."""
 
 
 def text_model(spec: ModelSpec, role: Role, run: Path | None, progress: Progress) -> Model | None:
     """The model, if the name is a text model's."""
     if spec.name.startswith(_COMMAND):
-        timeout = spec.timeout if "timeout" in spec.model_fields_set else _COMMAND_TIMEOUT
-        return CommandModel(spec.name, role, run, spec.price, timeout)
+        return CommandModel(spec, role, run)
     if spec.name.startswith(RECORDED):
         return RecordedModel(spec.name, role, run, spec.price, progress)
     if spec.name != EXTERNAL:
