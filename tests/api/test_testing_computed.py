@@ -112,3 +112,9 @@ def test_a_loop_on_a_computed_fact_ends_and_a_refusal_is_no_failure():
 def test_diff_shows_an_answer_that_changed_on_the_same_path():
     [group] = pgraph.diff(loans(), loans("} overdue", "} late"), suite(cases=CASES), scenarios=0).cases
     assert (group.before == group.after, group.answer_before, group.answer_after) == (True, "2 overdue", "2 late")
+
+
+def test_diff_shows_an_argument_that_changed_on_the_same_path():
+    groups = pgraph.diff(loans(), loans("loan=loans[0]", "loan=loans[-1]"), suite(cases=CASES), scenarios=0).cases
+    assert sum(len(each.cases) for each in groups) == 3
+    assert {(each.call_before, each.call_after) for each in groups} == {('get_loan(loan="L1")', 'get_loan(loan="L2")')}

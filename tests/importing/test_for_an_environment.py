@@ -265,3 +265,22 @@ def test_evolve_mends_an_imported_graph_with_its_text_in_view(stall):
     assert result.test.graph == 1
     origin = pgraph.load_graph("mended").origin
     assert (origin["imported_from"], origin["procedure"]) == ("sop.txt", SOP)
+
+
+def test_an_import_ends_although_its_tools_never_give_the_same_result_twice(stall, cli):
+    Path("stall.py").write_text("import uuid\n" + STALL.replace('f"C{number % 2}"', "uuid.uuid4().hex"))
+    command = ["import", "sop.txt", "--env", "stall.py", "--code-only", "--out", "g.yaml", "--model", "external"]
+    for answer in (reply(heavy="crate > 3"), reply()):
+        assert cli(*command).exit_code == 3
+        [folder] = Path("runs").iterdir()
+        Path("reply.txt").write_text(answer)
+        assert cli("reply", str(folder), "reply.txt").exit_code == 0
+    assert cli(*command).exit_code == 0
+
+
+def test_a_recording_of_another_text_is_refused(stall):
+    Path("reply.txt").write_text(reply())
+    import_graph("sop.txt", env=stall["env"], model="command:cat reply.txt", run="first")
+    Path("sop.txt").write_text(SOP.replace("3", "4"))
+    with pytest.raises(pgraph.PgraphError, match="another text"):
+        import_graph("sop.txt", env=stall["env"], model="recorded:first")

@@ -1,7 +1,8 @@
 """One import of prose, from the settings to a graph that knows its origin."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,15 @@ from pgraph.core.progress import Progress
 from pgraph.core.text import digest
 from pgraph.core.tools.tool import Tool, toolbox, with_finish
 from pgraph.errors import InputError, PgraphError
-from pgraph.formats.written.provenance import PROCEDURE
+from pgraph.formats.written.provenance import PROCEDURE, tagged
 from pgraph.graph.schema import Graph
+from pgraph.models.text.exchanges import FOLDER, exchanges_in
 from pgraph.runtime.concurrency import run_blocking
 from pgraph.runtime.llm.roles import build_models
 from pgraph.runtime.resume.folder import open_run
 from pgraph.runtime.settings import Settings
 from pgraph.store.journal import Position
+from pgraph.store.records import Records
 from pgraph.training.held_out import SEEN, task_fingerprint
 from pgraph.training.prepare import make_settings
 
@@ -64,6 +67,13 @@ def import_prose(
     return run_blocking(_Import(source, text, tools, sample, settings, code_only, repairs).run())
 
 
+def _as_first_worded(records: Records, subject: str, request: str, replies: Sequence[str]) -> str:
+    key = f"request {digest([subject, list(replies)])}"
+    if not records.get(key):
+        records.set(key, request)
+    return str(records.get(key))
+
+
 @dataclass(frozen=True)
 class _Import:
     source: str
@@ -78,9 +88,12 @@ class _Import:
     async def run(self) -> tuple[Graph, list[str], Usage]:
         brief, progress = await self._brief(), Progress()
         request = brief.request()
-        settings = self.settings.model_copy(update={"out": self.settings.out or self._folder(request)})
+        tasks = [task.id for task in self.sample.tasks] if self.sample else []
+        subject = digest([replace(brief, episodes=()).request(), tasks])
+        settings = self.settings.model_copy(update={"out": self.settings.out or self._folder(subject)})
         models = build_models(settings, ["refiner"], progress)
         model = models["refiner"]
+        self._require_recording_of_this_text(model)
         # The estimate errs high, and a model that finds the request too long says so itself.
         if model.window and estimated_tokens(request) > 2 * model.window:
             raise InputError(
@@ -92,6 +105,7 @@ class _Import:
         with open_run(settings, identity, models, progress) as run:
             reader = ProseReader(
                 lambda request: run.models.ask("refiner", request, Position("", 0, 0)),
+                partial(_as_first_worded, run.records, subject),
                 brief,
                 self.sample,
                 self.repairs,
@@ -117,13 +131,25 @@ class _Import:
         observers = [name for name, tool in self.sample.tools.items() if tool.declared.observer]
         return Brief(self.text, specs, env.description, episodes, max_steps, self.code_only, observers)
 
-    def _folder(self, request: str) -> Path | None:
+    def _require_recording_of_this_text(self, model: Model) -> None:
+        kind, _, folder = model.name.partition(":")
+        if kind != "recorded":
+            return
+        root = Path(folder).expanduser()
+        for first in (exchanges_in(root / FOLDER, "refiner") or exchanges_in(root, "refiner"))[:1]:
+            if first.request.exists() and tagged(self.text) not in first.request.read_text("utf-8"):
+                raise InputError(
+                    f"{self.source}: the replies in {folder} are to another text, which {first.request} shows. "
+                    "Their graph would not be this procedure's. Give a model that can read it."
+                )
+
+    def _folder(self, subject: str) -> Path | None:
         """One that the same command finds again. A recording needs none, and a model's object has no lasting name."""
         model = self.settings.model_for("refiner")
         if isinstance(model, Model) or model.name.startswith("recorded:"):
             return None
         asked = model.model_dump(mode="json", exclude_defaults=True, include={"name", "api_base"}) | self._tuning()
-        return Path("runs") / f"import-{digest([request, asked])[:8]}"
+        return Path("runs") / f"import-{digest([subject, asked])[:8]}"
 
     def _tuning(self) -> dict[str, Any]:
         """What else changes a reply, such as the length at which it is cut off."""

@@ -56,6 +56,8 @@ class Reading(NamedTuple):
 @dataclass(frozen=True)
 class ProseReader:
     ask: Callable[[Request], Awaitable[Reply]]
+    as_first_worded: Callable[[str, Sequence[str]], str]
+    """A request, given the replies before it. Tools' results may vary, and a reply fits only what was asked."""
     brief: Brief
     sample: Sample | None
     repairs: int
@@ -63,9 +65,10 @@ class ProseReader:
 
     async def read(self) -> list[Reading]:
         """One for each reply. The last has no fault, unless the repairs or the budget ran out."""
-        messages: list[Message] = [{"role": "user", "content": self.brief.request()}]
+        messages: list[Message] = [{"role": "user", "content": self.as_first_worded(self.brief.request(), [])}]
         schema = _Proposal.model_json_schema() if self.constrained else None
         readings: list[Reading] = []
+        replies: list[str] = []
         for _ in range(1 + self.repairs):
             try:
                 reply = await self.ask(Request(messages, schema=schema))
@@ -80,8 +83,8 @@ class ProseReader:
             readings.append(reading := await self._checked(reply))
             if not reading.faults:
                 break
-            repair = self.brief.repair(reading.faults[:MAX_ERRORS], reading.trial)
-            said = reply.text or "(empty)"
+            replies.append(said := reply.text or "(empty)")
+            repair = self.as_first_worded(self.brief.repair(reading.faults[:MAX_ERRORS], reading.trial), replies)
             messages = [*messages, {"role": "assistant", "content": said}, {"role": "user", "content": repair}]
         return readings
 

@@ -26,7 +26,7 @@ class Tested(BaseModel, frozen=True):
 
 
 class Rerouted(BaseModel, frozen=True):
-    """Runs that now take another way, or give another answer. `facts` are those of the first."""
+    """Runs that now take another way, pass other arguments or give another answer. Calls and facts are the first's."""
 
     before: list[str]
     after: list[str]
@@ -34,6 +34,9 @@ class Rerouted(BaseModel, frozen=True):
     status_after: str
     answer_before: str
     answer_after: str
+    call_before: str
+    call_after: str
+    """The first call that differs, where only arguments do."""
     cases: list[str]
     facts: dict[str, Any]
 
@@ -49,12 +52,14 @@ class Difference(BaseModel, frozen=True):
 def rerouted(graphs: Sequence[Graph], trials: Sequence[Sequence[Trial]]) -> Iterator[Rerouted]:
     """The commonest first."""
     groups: dict[object, list[tuple[Trial, Trial]]] = {}
-    for pair in zip(*trials, strict=True):
-        before, after = ((tuple(trial.path), tuple(trial.calls), trial.status, trial.answer) for trial in pair)
-        if before != after:
-            groups.setdefault((before, after), []).append((pair[0], pair[1]))
+    for old, new in zip(*trials, strict=True):
+        before, after = ((tuple(trial.path), tuple(trial.calls), trial.status, trial.answer) for trial in (old, new))
+        if before != after or old.written_calls != new.written_calls:
+            groups.setdefault((before, after), []).append((old, new))
     for pairs in sorted(groups.values(), key=len, reverse=True):
         old, new = pairs[0]
+        calls = zip(old.written_calls, new.written_calls, strict=True) if old.calls == new.calls else ()
+        was, now = next((pair for pair in calls if pair[0] != pair[1]), ("", ""))
         yield Rerouted(
             before=old.path,
             after=new.path,
@@ -62,6 +67,8 @@ def rerouted(graphs: Sequence[Graph], trials: Sequence[Sequence[Trial]]) -> Iter
             status_after=new.status,
             answer_before=old.answer or "",
             answer_after=new.answer or "",
+            call_before=was,
+            call_after=now,
             cases=[trial.case.id for trial, _ in pairs],
             facts=old.deciding_facts(graphs[0]) | new.deciding_facts(graphs[1]),
         )

@@ -89,16 +89,17 @@ def difference(result: Difference) -> Iterator[RenderableType]:
 def _rerouted(kind: str, groups: Sequence[Rerouted], total: int) -> Iterator[RenderableType]:
     if total:
         changed = sum(len(each.cases) for each in groups)
-        yield plain(f"\n{changed:,} of {total:,} {kind} take another path or give another answer.", "bold")
+        besides = ", pass other arguments or give another answer" if kind == "cases" else ""
+        yield plain(f"\n{changed:,} of {total:,} {kind} take another path{besides}.", "bold")
     for each in groups[:_LONGEST]:
         which = _some(each.cases) if kind == "cases" else f"{len(each.cases):,} of them"
         yield plain(which + _with(each.facts, ", as when"))
-        yield plain(f"  was {_path(each.before, each.status_before)}{_answering(each.answer_before)}")
-        yield plain(f"  now {_path(each.after, each.status_after)}{_answering(each.answer_after)}")
+        yield plain(f"  was {_path(each.before, each.status_before)}{_doing(each.call_before, each.answer_before)}")
+        yield plain(f"  now {_path(each.after, each.status_after)}{_doing(each.call_after, each.answer_after)}")
 
 
-def _answering(answer: str) -> str:
-    return f", answering {clip(answer, 100)!r}" if answer else ""
+def _doing(call: str, answer: str) -> str:
+    return f", calling {clip(call, 200)}" * bool(call) + f", answering {clip(answer, 100)!r}" * bool(answer)
 
 
 def _path(nodes: Sequence[str], status: str = "done") -> str:

@@ -19,6 +19,8 @@ class Trial:
     path: list[str]
     edges: list[int]
     calls: list[str]
+    written_calls: list[str]
+    """The same calls with their arguments."""
     status: str
     message: str
     answer: str | None
@@ -36,7 +38,8 @@ class Trial:
         for step in episode.steps:
             facts |= step.computed | step.facts
         ending = episode.status, episode.cause, episode.answer
-        return cls(case, *trace(graph, episode), episode.tools, *ending, facts, outline(episode))
+        written = [step.call for step in episode.actions]
+        return cls(case, *trace(graph, episode), episode.tools, written, *ending, facts, outline(episode))
 
     @property
     def path_is_right(self) -> bool | None:
