@@ -95,8 +95,12 @@ from .graph.files import load_graph as load_graph
 from .graph.files import save_graph as save_graph
 from .graph.schema import Edge as Edge
 from .graph.schema import Graph as Graph
+from .graph.schema import Handler as Handler
 from .graph.schema import Node as Node
+from .graph.schema import Parameter as Parameter
 from .graph.schema import Precondition as Precondition
+from .graph.schema import Procedure as Procedure
+from .graph.schema import Term as Term
 from .results.run import RunResult as RunResult
 from .runtime.external.guide import Guide as Guide
 from .runtime.external.mcp import McpTools as McpTools

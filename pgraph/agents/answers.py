@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pgraph.core.tools.tool import ToolSpec
+from pgraph.graph.actions import by_parameter
 from pgraph.graph.schema import Graph
-from pgraph.graph.walker import by_parameter
 
 _YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
 

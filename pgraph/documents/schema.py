@@ -49,7 +49,8 @@ def _choices(schema: type[BaseModel]) -> dict[str, dict[str, Any]]:
         literals = [each for each in (kind, *get_args(kind)) if get_origin(each) is Literal]
         return [word for each in literals for word in get_args(each)]
 
-    return {name: {field_name(w): w for w in words(about.annotation)} for name, about in schema.model_fields.items()}
+    fields = {about.alias or name: about.annotation for name, about in schema.model_fields.items()}
+    return {name: {field_name(word): word for word in words(kind)} for name, kind in fields.items()}
 
 
 def field_name(key: object) -> str:

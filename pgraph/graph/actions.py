@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,6 +14,11 @@ class Action:
     tool: str
     positional: tuple[Expression, ...] = ()
     named: tuple[tuple[str, Expression], ...] = ()
+
+    @property
+    def arguments(self) -> list[tuple[str | None, Expression]]:
+        """Each with its name, if it has one."""
+        return [*((None, source) for source in self.positional), *self.named]
 
 
 @lru_cache(maxsize=65536)
@@ -35,3 +41,29 @@ def parse_action(text: str) -> Action:
         raise ValueError(f"{text[:80]!r} is not an action: {error}") from None
     count = len(call.args)
     return Action(match[1], tuple(values[:count]), tuple(zip(names, values[count:], strict=True)))
+
+
+def by_parameter(action: str, parameters: Sequence[str]) -> dict[str, Expression]:
+    """An action's expressions, each under the parameter that it fills. Raises ValueError if they do not fit."""
+    parsed = parse_action(action)
+    named = dict(parsed.named)
+    positional = {}
+    for index, source in enumerate(parsed.positional):
+        name = source.text if source.text in parameters else next(iter(parameters[index:]), None)
+        if name is None or name in positional or name in named:
+            raise ValueError(f"{action} does not fit {parsed.tool}({', '.join(parameters)})")
+        positional[name] = source
+    return positional | named
+
+
+@lru_cache(maxsize=65536)
+def inputs_given(run: str, inputs: tuple[str, ...]) -> dict[str, Expression]:
+    """What a `run` gives for each input. With no parentheses, it is the fact of that name. Raises ValueError."""
+    if "(" not in run:
+        return {name: expression(name) for name in inputs}
+    given, signature = by_parameter(run, inputs), f"{parse_action(run).tool}({', '.join(inputs)})"
+    if unknown := [name for name in given if name not in inputs]:
+        raise ValueError(f"{signature} has no input {unknown[0]!r}")
+    if missing := [name for name in inputs if name not in given]:
+        raise ValueError(f"{signature} needs its input {missing[0]!r}")
+    return given

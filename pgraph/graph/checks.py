@@ -10,6 +10,7 @@ from pgraph.documents.schema import Place
 from pgraph.errors import suggestion
 from pgraph.graph.expressions import expression
 from pgraph.graph.forks import fork_problems
+from pgraph.graph.references import reference_errors
 from pgraph.graph.schema import Graph
 
 MAX_ERRORS = 20
@@ -59,6 +60,7 @@ def _part_errors(graph: Graph, tools: Collection[str] | None) -> Iterator[Findin
         for end, name in (("source", edge.source), ("target", edge.target)):
             if name not in graph.by_id:
                 yield unknown_node(name, ("edges", index, end), f"The edge {edge.source} -> {edge.target} names")
+    yield from (Finding("error", message, place) for message, place in reference_errors(graph))
     for text, place in graph.conditions():
         if isinstance(expression(text).tree, ast.Tuple):
             message = (

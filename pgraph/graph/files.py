@@ -1,5 +1,7 @@
 """Graph files. pgraph's YAML and the paper authors' JSON share one shape; SOP YAML has its own."""
 
+import ast
+import json
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,10 +14,20 @@ from pgraph.documents.safe_yaml import to_yaml
 from pgraph.documents.schema import Place, field_name
 from pgraph.errors import InputError
 from pgraph.graph import checks
-from pgraph.graph.schema import Graph
+from pgraph.graph.expressions import Expression, syntax
+from pgraph.graph.expressions.parser import PLAIN
+from pgraph.graph.places import expressions
+from pgraph.graph.schema import FORMAT, Graph
 from pgraph.graph.sop_yaml import Sop
+from pgraph.graph.walker import BUILT_IN
 
 RETAINED_GRAPH = "graph.yaml"
+_PAPER_FIELDS = {
+    "nodes": {"id", "type", "description"},
+    "edges": {"source", "target", "relation", "condition", "guidance", "pitfalls"},
+}
+_FIRST_LIMITS = (2000, 40)
+"""On the length and the depth of an expression, in the first release."""
 
 
 @dataclass
@@ -64,9 +76,26 @@ def usable_graph(source: str | Path | Graph, tools: Collection[str] | None = Non
     return source
 
 
+def lowest_format(graph: Graph) -> int:
+    """1 if the first release would run it rightly: it had plain comparisons, and no built-in names."""
+    if graph.has_names or graph.preconditions or any(node.set or node.auto or node.ask for node in graph.nodes):
+        return FORMAT
+    return 1 if all(_is_plain(site.expression) for site in expressions(graph)) else FORMAT
+
+
+def _is_plain(source: Expression) -> bool:
+    longest, deepest = _FIRST_LIMITS
+    level: list[ast.AST] = [syntax(source.text)]
+    for _ in range(deepest):
+        if not all(isinstance(node, PLAIN) for node in level):
+            return False
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    return not level and len(source.text) <= longest and source.names.isdisjoint(BUILT_IN)
+
+
 def graph_data(graph: Graph) -> dict[str, Any]:
     """The graph as plain data, without what is at its default."""
-    return {"format": graph.format, **graph.model_dump(mode="json", exclude_defaults=True)}
+    return {"format": lowest_format(graph), **graph.model_dump(mode="json", exclude_defaults=True)}
 
 
 def yaml_text(graph: Graph) -> str:
@@ -74,7 +103,14 @@ def yaml_text(graph: Graph) -> str:
 
 
 def json_text(graph: Graph) -> str:
-    return graph.model_dump_json(indent=2) + "\n"
+    """With every field that the paper's code reads, and no empty one that an older reader would refuse."""
+    data = graph_data(graph)
+    for part, fields in _PAPER_FIELDS.items():
+        data[part] = [
+            each.model_dump(include=fields) | given
+            for each, given in zip(getattr(graph, part), data.get(part, ()), strict=True)
+        ]
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
 @collector_paused()

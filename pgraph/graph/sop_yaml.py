@@ -81,7 +81,7 @@ class Sop(Schema):
                 id=name,
                 type="ACTION" if node.action else "STATE",
                 action=node.call(),
-                **node.model_dump(include={"description", "postcondition", "terminal", "set", "auto", "ask"}),
+                **node.model_dump(exclude={"action", "args", "edges"}),
             )
             for name, node in self.nodes.items()
         ]

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pgraph.graph.actions import parse_action
-from pgraph.graph.expressions import AbsentFact, Expression, Facts, expression
+from pgraph.graph.actions import by_parameter
+from pgraph.graph.expressions import AbsentFact, Facts, expression
 
 if TYPE_CHECKING:
     from pgraph.graph.schema import Edge, Graph, Node
@@ -75,7 +75,7 @@ class Position:
     @property
     def wanted(self) -> dict[str, str]:
         """The facts that the node asks a person for and that are not known, each with its question."""
-        return {name: question for name, question in self.node.ask.items() if name not in self.facts}
+        return {name: str(question) for name, question in self.node.ask.items() if name not in self.facts}
 
     def answered(self, name: str, value: Any) -> Position:
         self.facts, self.idle = {**self.facts, name: value}, 0
@@ -211,19 +211,6 @@ class Position:
     def fault(self, place: str, error: Exception) -> str:
         cause = f"there is no fact {str(error)!r}." if isinstance(error, AbsentFact) else error
         return f"At {self.node.id!r}, in {place}: {cause}"
-
-
-def by_parameter(action: str, parameters: list[str]) -> dict[str, Expression]:
-    """An action's expressions, each under the parameter that it fills. Raises ValueError if they do not fit."""
-    parsed = parse_action(action)
-    named = dict(parsed.named)
-    positional = {}
-    for index, source in enumerate(parsed.positional):
-        name = source.text if source.text in parameters else next(iter(parameters[index:]), None)
-        if name is None or name in positional or name in named:
-            raise ValueError(f"{action} does not fit {parsed.tool}({', '.join(parameters)})")
-        positional[name] = source
-    return positional | named
 
 
 def _error_facts(failure: Facts) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.errors import suggestion
+from pgraph.graph.actions import by_parameter
 from pgraph.graph.checks import Finding
 from pgraph.graph.schema import Graph
-from pgraph.graph.walker import by_parameter
 
 
 def argument_errors(graph: Graph, tools: Mapping[str, ToolSpec]) -> Iterator[Finding]:

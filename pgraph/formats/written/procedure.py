@@ -59,7 +59,7 @@ def _step(outline: Outline, node: Node) -> str:
     edges = outline.branches(node)
     said = [f"**{sentence(escaped(title(node.id)))}**", sentence(escaped(node.description))]
     for name, question in node.ask.items():
-        said.append(f'Unless {code(name)} is known, ask a person for it: "{escaped(question)}"')
+        said.append(f'Unless {code(name)} is known, ask a person for it: "{escaped(str(question))}"')
     if node.tool:
         said.append(f"Call {quoted(node.action or node.tool)}{' automatically' if node.auto else ''}.")
     lines = [*below(node.action, ""), *_work(outline, node)]

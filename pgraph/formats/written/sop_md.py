@@ -81,7 +81,7 @@ def _step(outline: Outline, node: Node) -> Iterator[str]:
     yield escaped(node.description)
     lines = ["**Constraints:**"]
     lines += [
-        f"- You MUST ask for {code(name)}, unless it is known: {escaped(text)}" for name, text in node.ask.items()
+        f"- You MUST ask for {code(name)}, unless it is known: {escaped(str(text))}" for name, text in node.ask.items()
     ]
     if call:
         lines += [f"- You MUST call {quoted(call)}{' automatically' if node.auto else ''}", *below(call)]

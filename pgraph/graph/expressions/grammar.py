@@ -52,6 +52,8 @@ class CheckedSyntax:
 
     def __init__(self, tree: ast.expr) -> None:
         self.facts: set[str] = set()
+        self.term_calls: list[ast.Call] = []
+        """The calls of all but the language's own functions. Only a graph can say whether they name its terms."""
         self.tables: dict[ast.AST, Any] = {}
         """The values of lists and dicts that hold only literals, so that they are built once."""
         self._depth = 0
@@ -148,11 +150,13 @@ class CheckedSyntax:
             raise ValueError("each named argument needs its own name")
         function = ""
         if isinstance(node.func, ast.Attribute):
-            _check_known("method", node.func.attr, METHODS)
+            if node.func.attr not in METHODS:
+                raise ValueError(no_such("method", node.func.attr, METHODS))
             node.func.value = self._check(node.func.value, variables)
-        elif isinstance(node.func, ast.Name):
+        elif isinstance(node.func, ast.Name) and node.func.id in FUNCTIONS:
             function = node.func.id
-            _check_known("function", function, FUNCTIONS)
+        elif isinstance(node.func, ast.Name):
+            self.term_calls.append(node)
         else:
             raise ValueError("only a function or a method can be called")
         node.args = [self._check(argument, variables) for argument in node.args]
@@ -186,9 +190,8 @@ def _bound_by(target: ast.expr) -> Variables:
     return frozenset({target.id})
 
 
-def _check_known(kind: str, name: str, known: Collection[str]) -> None:
-    if name in known:
-        return
+def no_such(kind: str, name: str, known: Collection[str]) -> str:
+    """What to say of a function or method that does not exist."""
     if name in _INSTEAD:
         hint = f"use {_INSTEAD[name]}"
     elif name in FUNCTIONS or name in METHODS:
@@ -197,7 +200,7 @@ def _check_known(kind: str, name: str, known: Collection[str]) -> None:
         hint = f"did you mean {close[0]}()?"
     else:
         hint = f"such a call is not allowed. The {kind}s are {', '.join(sorted(known))}"
-    raise ValueError(f"there is no {kind} {name[:80]}(); {hint}")
+    return f"there is no {kind} {name[:80]}(); {hint}"
 
 
 def _check_arguments(function: str, arguments: list[ast.expr], names: list[str]) -> None:

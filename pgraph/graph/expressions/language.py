@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from pgraph.graph.expressions.evaluator import Evaluator
@@ -36,7 +36,15 @@ class Expression:
     tree: ast.expr
     """Checked syntax, in which each fact is one `ast.Name` whose id may hold dots."""
     facts: frozenset[str]
+    """The names that it reads. In a graph, some of them may be parameters or terms."""
+    term_calls: tuple[ast.Call, ...] = field(repr=False, compare=False)
     _tables: Mapping[ast.AST, Any] = field(repr=False, compare=False)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """What it reads or calls, without any fields."""
+        called = (ast.unparse(call.func) for call in self.term_calls)
+        return frozenset((*(name.partition(".")[0] for name in self.facts), *called))
 
     def value(self, facts: Facts) -> Any:
         """Data that shares no list or dict with the facts. Raises AbsentFact or ExpressionError."""
@@ -92,7 +100,7 @@ def expression(text: str) -> Expression:
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise ValueError(f"{_opening(text, 80)!r} is not a valid expression: {cause}") from None
-    return Expression(text, checked.tree, frozenset(checked.facts), checked.tables)
+    return Expression(text, checked.tree, frozenset(checked.facts), tuple(checked.term_calls), checked.tables)
 
 
 def _opening(text: str, length: int) -> str:
