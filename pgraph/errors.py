@@ -7,6 +7,8 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
+from pgraph.secrecy import hide
+
 
 class PgraphError(Exception):
     """The run failed."""
@@ -15,6 +17,9 @@ class PgraphError(Exception):
     status = "failed"
     result: Any = None
     """What the run had reached, if it had started."""
+
+    def __str__(self) -> str:
+        return hide(super().__str__())
 
 
 class InputError(PgraphError):

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from pgraph.errors import PgraphError, Stopped
+from pgraph.secrecy import hide
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -30,11 +31,11 @@ def deliver(work: Callable[[], Any], show: Callable[[Any], Iterable[Any]], as_js
         from pgraph.core.values import without_nan
 
         data = result.model_dump(mode="json") if result is not None else {"status": failure and failure.status}
-        click.echo(json.dumps(without_nan({**data, "message": str(failure)} if failure else data)))
+        click.echo(json.dumps(hide(without_nan({**data, "message": str(failure)} if failure else data))))
     elif result is not None:
         _print(show(result))
     if message := str(failure or "") or getattr(result, "message", ""):
-        click.secho(message.encode(errors="replace").decode(), err=True, fg="red" if failure else "yellow")
+        click.secho(hide(message).encode(errors="replace").decode(), err=True, fg="red" if failure else "yellow")
     sys.exit(failure.exit_code if failure else getattr(result, "exit_code", 0))
 
 
@@ -55,4 +56,4 @@ def _print(parts: Iterable[Any]) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack some of a name's letters
     console = Console(highlight=False, markup=False, emoji=False)
     for part in parts:
-        console.print(part, soft_wrap=not isinstance(part, Table))
+        console.print(hide(part), soft_wrap=not isinstance(part, Table))

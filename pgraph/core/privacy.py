@@ -1,22 +1,22 @@
-"""Keeping keys out of messages and files. Servers echo keys in their errors, and clients quote their URLs."""
+"""The one list of personal fields, and the keys that errors and settings carry beside the environment's secrets."""
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
-from urllib.parse import quote, quote_plus
 
-HIDDEN = "[hidden]"
-_SECRET_NAME = re.compile(
-    r"key(?!board|cloak|map|ring|space|word)|secret|passw(or)?d|passphrase|credential|authorization|headers|cookie|webhook"
-    r"|token(?!s|izer|_(id|limit|budget|count))|_(pat|pwd|pass|auth)$",
-    re.IGNORECASE,
+from pgraph.secrecy import HIDDEN as HIDDEN
+from pgraph.secrecy import SHORTEST, hide, is_secret_name, names_in, secrets_in, spellings
+
+PERSONAL = "PGRAPH_PERSONAL"
+"""The names of further personal fields, with commas between. One that follows a `-` is not personal."""
+_PERSONAL_FIELD = re.compile(
+    r"(^|_)(id|uuid|guid|key|token|secret|password|pin|ssn|iban|bic|passport|plate|card|account|number|answer"
+    r"|(first|last|full|sur|user|nick|customer)?name|(user|customer)id|e?mail|(tele)?phone|mobile|address\d?|street"
+    r"|city|zip|zip_?code|post(al_)?code|dob|birth\w*|user|customer|patient|payee|recipient|holder|owner|author)(e?s)?$"
 )
-_ABOUT_A_SECRET = re.compile(
-    r"(key|secret|token)_(name|prefix|field|column)$|(^|_)(partition|sort|foreign|object|public)_key$", re.IGNORECASE
-)
-"""Such a value is ordinary data, and hiding it would corrupt a tool's result."""
+_HOLDS_PERSONAL_FIELDS = re.compile(r"(^|_)(name|address)(e?s)?$")
 _USER_INFO = r"(?<=://)[^/\s@]+(?=@)"
 _IN_TEXT = re.compile(
     rf"{_USER_INFO}|(?P<name>[?&][\w.-]{{0,40}}(?:key|token|secret|password|signature|sig|auth)=)[^&\s'\"]+"
@@ -29,32 +29,35 @@ _IN_ADDRESS = re.compile(
 )
 _ADDRESS = re.compile(r"[a-z][\w+.-]*://\S+", re.IGNORECASE)
 _OPTION = re.compile(r"""(?<!\S)(?P<name>-[\w-]+\s+|[\w-]+=)(?:'[^']*'|"[^"]*"|[^\s-]\S*)""")
-_SHORTEST = 6
-_SHORTEST_IN_DATA = 16
-"""A shorter value, such as the password `postgres`, may stand in data for itself."""
+
+
+def is_personal(path: tuple[str, ...]) -> bool:
+    """Whether the field at the end of these keys may say who a person is."""
+    return bool(path) and _is_personal(path, names_in(PERSONAL))
+
+
+@lru_cache(maxsize=4096)
+def _is_personal(path: tuple[str, ...], declared: frozenset[str]) -> bool:
+    if f"-{path[-1]}".casefold() in declared:
+        return False
+    *outer, field = (re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", str(key)).lower() for key in path)
+    is_declared = any(str(key).casefold() in declared for key in path)
+    return is_declared or bool(_PERSONAL_FIELD.search(field)) or any(map(_HOLDS_PERSONAL_FIELDS.search, outer))
 
 
 def redact(text: str, params: Mapping[str, Any] | None = None) -> str:
-    """A message without the secrets of the environment, of `params` and of the URLs in it."""
-    secrets = {*_secrets(os.environ), *_secrets(params or {}), *_in_addresses(params or {})}
-    return _IN_TEXT.sub(lambda found: (found["name"] or "") + HIDDEN, _hidden(text, _spellings(secrets, _SHORTEST)))
-
-
-def redact_data(data: Any) -> Any:
-    """JSON data without the environment's long secrets. Nothing else changes, since a later call may need it."""
-    return data_redactor()(data)
-
-
-def data_redactor() -> Callable[[Any], Any]:
-    """`redact_data` for many values, with one reading of the environment."""
-    secrets = _spellings(set(_secrets(os.environ)), _SHORTEST_IN_DATA)
-    return lambda data: _hidden(data, secrets) if secrets else data
+    """An error's message. Servers echo keys and clients quote their URLs, so it loses more than `hide` would take."""
+    named = [secret for values in (os.environ, params or {}) for _, secret in secrets_in(values)]
+    secrets = [each for each in (*named, *_in_addresses(params or {})) if len(each) >= SHORTEST]
+    for spelling in sorted({each for secret in secrets for each in spellings(secret)}, key=len, reverse=True):
+        text = text.replace(spelling, HIDDEN)
+    return _IN_TEXT.sub(lambda found: (found["name"] or "") + HIDDEN, text)
 
 
 def without_secrets(setting: Any) -> Any:
     """A setting as it may be stored."""
     if isinstance(setting, Mapping):
-        return {k: HIDDEN if _is_secret(str(k)) else without_secrets(v) for k, v in setting.items()}
+        return {k: HIDDEN if is_secret_name(str(k)) else without_secrets(v) for k, v in setting.items()}
     if isinstance(setting, str) and _ADDRESS.fullmatch(setting):
         return _IN_ADDRESS.sub(HIDDEN, setting)
     return setting
@@ -63,43 +66,16 @@ def without_secrets(setting: Any) -> Any:
 def redact_command(command: str) -> str:
     """A command line as it may be stored, without the values of `--api-key X`, `TOKEN=X` and the like."""
     return _OPTION.sub(
-        lambda found: found["name"] + HIDDEN if _is_secret(found["name"].rstrip("= ")) else found[0],
-        redact_data(command),
+        lambda found: found["name"] + HIDDEN if is_secret_name(found["name"].rstrip("= ")) else found[0], hide(command)
     )
 
 
-@lru_cache(maxsize=4096)
-def _is_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
-
-
-def _hidden(data: Any, secrets: list[str]) -> Any:
-    if isinstance(data, dict):
-        return {_hidden(key, secrets): _hidden(value, secrets) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_hidden(each, secrets) for each in data]
-    if isinstance(data, str):
-        for secret in secrets:
-            data = data.replace(secret, HIDDEN)
+def redact_data(data: Any) -> Any:
     return data
 
 
-def _spellings(secrets: set[str], shortest: int) -> list[str]:
-    """Longest first. The path of a key's file is no secret."""
-    kept = [each for each in secrets if len(each) >= shortest and not (each[0] == "/" and os.path.lexists(each))]
-    encoded = [spell(each, safe="", errors="replace") for each in kept for spell in (quote, quote_plus)]
-    return sorted({*kept, *encoded}, key=len, reverse=True)
-
-
-def _secrets(values: Mapping[str, Any], all_secret: bool = False) -> Iterator[str]:
-    for name in values:
-        if all_secret or _is_secret(str(name)):
-            if isinstance(value := values[name], Mapping):
-                yield from _secrets(value, all_secret=True)
-            else:
-                yield str(value).strip().removeprefix("Bearer ")
-        elif values is not os.environ and isinstance(values[name], Mapping):
-            yield from _secrets(values[name])
+def data_redactor() -> Any:
+    return redact_data
 
 
 def _in_addresses(params: Mapping[str, Any]) -> Iterator[str]:

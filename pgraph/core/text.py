@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from pgraph.secrecy import hide
+
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)|\A.*</think(ing)?>", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')
 _CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
@@ -21,6 +23,8 @@ def compact_json(value: Any) -> str:
 
 
 def clip(text: str, limit: int) -> str:
+    """Secrets are hidden before a cut, since half of one could not be recognised later."""
+    text = text if len(text) <= limit else hide(text)
     return text if len(text) <= limit else f"{text[:limit]}... [{len(text) - limit} characters left out]"
 
 

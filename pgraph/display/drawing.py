@@ -16,6 +16,7 @@ from pgraph.documents.files import well_formed
 from pgraph.formats.written.markup import one_line
 from pgraph.graph.expressions import ALWAYS
 from pgraph.graph.schema import Edge, Node
+from pgraph.secrecy import hide
 
 MOST_NODES, MOST_EDGES = 300, 500
 """The time for a layout grows much faster than the graph."""
@@ -115,6 +116,6 @@ def _edge(marked: Marked[Edge], labelled: bool, remark: str) -> dict[str, Any]:
 
 def _label(text: str, width: int, most_lines: int = 3) -> str:
     """Graphviz reads backslashes and entities in a label, and a label in angle brackets as markup."""
-    printable = well_formed(one_line(text[:500]))
+    printable = well_formed(one_line(hide(text)[:500]))
     lines = textwrap.wrap(printable, width, max_lines=most_lines, placeholder="\N{HORIZONTAL ELLIPSIS}")
     return r"\n".join(html.escape(f" {line} ".replace("\\", "\\\\")) for line in lines)

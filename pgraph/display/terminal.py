@@ -15,14 +15,15 @@ from pgraph.compare.comparison import Outcome
 from pgraph.core.model import Usage
 from pgraph.display.grid import Grid, comparison_grid, dollars, looks, share, usage_grid
 from pgraph.results.evolve import EvolveRecord
+from pgraph.secrecy import hide
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _VERDICT_STYLES = {"clear gain": "bold green", "no clear gain": "bold yellow", "clear loss": "bold red"}
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Users' and models' text, with no markup or terminal codes read from it."""
-    return Text(_UNPRINTABLE.sub("?", str(text)), style)
+    """Users' and models' text, with no secret in it, and no markup or terminal codes read from it."""
+    return Text(_UNPRINTABLE.sub("?", hide(str(text))), style)
 
 
 def as_text(lines: Iterable[RenderableType]) -> str:

@@ -9,6 +9,7 @@ from io import BufferedIOBase
 from pathlib import Path
 
 from pgraph.errors import InputError, Stopped
+from pgraph.secrecy import SEAL_START, seal, unseal
 
 MAX_BYTES = 20_000_000
 
@@ -30,7 +31,16 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     with _opened(path, limit) as file:
         raw = file.read(limit + 1)
     _require_size(path, len(raw), limit)  # a pipe tells no size beforehand
-    return raw
+    return _unsealed(raw, path)
+
+
+def _unsealed(raw: bytes, path: Path) -> bytes:
+    if SEAL_START.encode() not in raw:
+        return raw
+    try:
+        return unseal(raw.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
@@ -86,7 +96,8 @@ def write_text(path: Path, text: str) -> None:
 
 
 def encoded(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")
+    """Text as a file gets it."""
+    return seal(text).encode(errors="backslashreplace")
 
 
 def write_bytes(path: Path, pieces: Iterable[bytes]) -> Path:

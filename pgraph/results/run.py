@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, computed_field, model_serializer
 
 from pgraph.core.episode import Episode, Step, automatic_share
 from pgraph.core.model import Usage
@@ -13,6 +13,7 @@ from pgraph.core.values import without_nan
 from pgraph.documents.files import well_formed
 from pgraph.errors import Stopped
 from pgraph.graph.schema import Graph
+from pgraph.secrecy import hide
 from pgraph.store.questions import Question
 
 _AUDITED = ("at", "seconds", "node", "allowed", "auto", "tool", "arguments", "observation")
@@ -58,6 +59,13 @@ class RunResult(BaseModel, frozen=True):
     def automatic(self) -> float:
         """The share of the steps that code took, with no model."""
         return automatic_share([self.episode])
+
+    @model_serializer(mode="wrap", when_used="json")
+    def _without_secrets(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        return hide(serialize(self))
+
+    def __repr_str__(self, join_str: str) -> str:
+        return hide(super().__repr_str__(join_str))
 
     @property
     def exit_code(self) -> int:

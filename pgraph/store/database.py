@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,12 +15,36 @@ from sqlite_utils import Database
 
 from pgraph.core.text import compact_json
 from pgraph.errors import InputError, PgraphError, Stopped
+from pgraph.secrecy import seal, unseal
 from pgraph.store.migrations import migrations
 
 DATABASE = "run.db"
 _ROOM = 8 * 2**20
 """Bytes for the replies and episodes under way."""
 _PASSING = tuple(f"SQLITE_{name}" for name in ("FULL", "IOERR", "BUSY", "LOCKED", "CANTOPEN", "READONLY", "NOMEM"))
+
+
+class _SealingConnection(sqlite3.Connection):
+    """No statement can put a secret into the file."""
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        return super().execute(sql, _sealed(parameters))
+
+    def executemany(self, sql: str, rows: Iterable[Any], /) -> sqlite3.Cursor:
+        return super().executemany(sql, map(_sealed, rows))
+
+
+def _sealed(parameters: Any) -> Any:
+    if isinstance(parameters, dict):
+        return dict(zip(parameters, _sealed(parameters.values()), strict=True))
+    return [seal(each) if isinstance(each, str) else each for each in parameters]
+
+
+def unsealed(text: str) -> str:
+    try:
+        return unseal(text)
+    except ValueError as error:
+        raise InputError(f"The run's {DATABASE} cannot be read back whole: {error}") from None
 
 
 class _RunDatabase(Database):
@@ -39,7 +63,10 @@ class _RunDatabase(Database):
 
 @contextmanager
 def open_database(folder: Path | None) -> Iterator[Database]:
-    """The run's database, for its one writer. With no folder, nothing outlives the process."""
+    """The run's database, for its one writer, who reads back just what was written.
+
+    With no folder, nothing outlives the process.
+    """
     with ExitStack() as stack:
         try:
             if folder:
@@ -57,12 +84,13 @@ def open_database(folder: Path | None) -> Iterator[Database]:
         migrations.apply(db)
         db.enable_wal()
         db.execute("PRAGMA synchronous = NORMAL")
+        db.conn.text_factory = lambda raw: unsealed(raw.decode(errors="replace"))
         yield db
 
 
 @contextmanager
 def read_database(folder: Path) -> Iterator[Database]:
-    """The database of a run that exists, finished or not. An earlier format is migrated in a temporary copy."""
+    """The database of a run that exists, with its secrets left sealed. An earlier format is migrated in a copy."""
     if not (path := folder / DATABASE).is_file():
         raise InputError(f"{folder}: this is no run folder: it has no {DATABASE}.")
     address = path.absolute().as_uri()
@@ -81,7 +109,8 @@ def read_database(folder: Path) -> Iterator[Database]:
 @contextmanager
 def _connected(address: Path | str, path: Path) -> Iterator[Database]:
     try:
-        with closing(_RunDatabase(sqlite3.connect(address, uri=isinstance(address, str)), path)) as db:
+        connection = sqlite3.connect(address, uri=isinstance(address, str), factory=_SealingConnection)
+        with closing(_RunDatabase(connection, path)) as db:
             _require_known_format(db, path)
             yield db
     except sqlite3.DatabaseError as error:

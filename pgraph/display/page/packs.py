@@ -17,6 +17,7 @@ from pgraph.display.inspection.traffic import Move, ignored_in, taken_in
 from pgraph.display.marks import Marked
 from pgraph.graph.schema import Edge
 from pgraph.results.ablate import EdgeWorth
+from pgraph.secrecy import hide
 
 _EPISODES_IN_A_PACK = 100
 _LONGEST_TEXT, _LONGEST_SEARCHED = 20_000, 300
@@ -90,7 +91,7 @@ class Packs:
         self._details = []
 
     def _pack(self, name: str, data: Any) -> None:
-        self.packed[name] = b64encode(gzip.compress(json.dumps(data).encode(), 5, mtime=0)).decode()
+        self.packed[name] = b64encode(gzip.compress(json.dumps(hide(data)).encode(), 5, mtime=0)).decode()
 
 
 def _part(marked: Marked[Any]) -> dict[str, Any]:

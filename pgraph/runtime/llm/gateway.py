@@ -1,4 +1,4 @@
-"""The one way to a model: replayed if it is in the journal, else budgeted, retried and journaled."""
+"""The one way to a model: secrets hidden, then replayed from the journal, or else budgeted, retried and journaled."""
 
 import asyncio
 import time
@@ -17,6 +17,7 @@ from pgraph.runtime.llm.budget import Budget
 from pgraph.runtime.llm.diagnosis import IN_DOUBT, Diagnosis
 from pgraph.runtime.llm.retries import Tries
 from pgraph.runtime.llm.throttle import Throttle
+from pgraph.secrecy import hide
 from pgraph.store.journal import Journal, Position
 
 _Attempt = tuple[Reply, Callable[[], None]]
@@ -43,6 +44,7 @@ class ModelGateway:
         self._noted: set[str] = set()
 
     async def ask(self, role: Role, request: Request, at: Position) -> Reply:
+        request = _without_secrets(request)
         key = digest([at, role, request.messages, [tool.declaration for tool in request.tools], request.schema])
         request = replace(request, id=key)
         # The same request from two episodes at once must get one reply, or a resumed run could differ.
@@ -152,6 +154,17 @@ class ModelGateway:
 
     def _named(self, role: Role) -> str:
         return f"The {role} model {self.models[role].name!r}"
+
+
+def _without_secrets(request: Request) -> Request:
+    described = hide([[tool.description, tool.parameters] for tool in request.tools])
+    tools = [
+        tool
+        if [tool.description, tool.parameters] == [text, schema]
+        else replace(tool, description=text, parameters=schema)
+        for tool, (text, schema) in zip(request.tools, described, strict=True)
+    ]
+    return replace(request, messages=hide(list(request.messages)), tools=tools, schema=hide(request.schema))
 
 
 def _counted(reply: Reply, request: Request, model: Model) -> Reply:
