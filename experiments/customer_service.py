@@ -19,6 +19,7 @@ from pgraph.agents.solver import Solver
 from pgraph.agents.strict import StrictPolicy
 from pgraph.cli.options import model_options, settings_from
 from pgraph.core.episode import Episode
+from pgraph.core.loops import run_blocking
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.display.progress import watching
@@ -26,7 +27,6 @@ from pgraph.envs.bundled import customer_service
 from pgraph.envs.bundled.customer_service.industry import industries
 from pgraph.envs.loader import Wanted, expert_graph
 from pgraph.graph.files import load_graph
-from pgraph.runtime.concurrency import run_blocking
 from pgraph.runtime.llm.roles import build_models
 from pgraph.runtime.resume.folder import open_run, open_runner
 from pgraph.runtime.resume.identity import model_identity

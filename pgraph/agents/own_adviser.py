@@ -4,6 +4,7 @@ from copy import copy
 
 from pgraph.agents.advice import Advice, Adviser, advice_from
 from pgraph.core.episode import Situation, Step
+from pgraph.core.loops import finished
 from pgraph.core.plugins import blamed
 from pgraph.graph.schema import Graph
 
@@ -29,8 +30,8 @@ class OwnAdviser(Adviser):
 
     def automatic(self, situation: Situation) -> Step | None:
         with blamed(f"{self._name}.automatic"):
-            return self._adviser.automatic(situation)
+            return finished(self._adviser.automatic(situation))
 
     def vet(self, situation: Situation, step: Step) -> None:
         with blamed(f"{self._name}.vet"):
-            self._adviser.vet(situation, step)
+            finished(self._adviser.vet(situation, step))

@@ -5,9 +5,9 @@ from typing import Unpack
 
 from pgraph.commands.ablate.command import ablation_of
 from pgraph.commands.ablate.options import AblateOptions
+from pgraph.core.loops import run_blocking
 from pgraph.display.ablation import Ablation
 from pgraph.graph.schema import Graph
-from pgraph.runtime.concurrency import run_blocking
 
 
 def ablate(source: str | Path | Graph, /, **options: Unpack[AblateOptions]) -> Ablation:

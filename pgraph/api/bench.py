@@ -7,10 +7,10 @@ from pgraph.commands.bench.options import BenchOptions
 from pgraph.commands.bench.plan import plan_study
 from pgraph.commands.bench.study import Study
 from pgraph.core.environment import Environment
+from pgraph.core.loops import run_blocking
 from pgraph.core.progress import Progress
 from pgraph.display.progress import watching
 from pgraph.display.results import BenchResult
-from pgraph.runtime.concurrency import run_blocking
 from pgraph.training.listener import Listener
 
 

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Unpack
 
 from pgraph.core.environment import Environment
+from pgraph.core.loops import run_blocking
 from pgraph.core.progress import Progress
 from pgraph.display.progress import watching
 from pgraph.display.results import Result
-from pgraph.runtime.concurrency import run_blocking
 from pgraph.training.evolve import train_and_test
 from pgraph.training.listener import Listener
 from pgraph.training.options import EvolveOptions

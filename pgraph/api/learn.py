@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from pgraph.api.options import ModelOptions
 from pgraph.core.episode import Episode
+from pgraph.core.loops import run_blocking
 from pgraph.core.model import Model, Usage
 from pgraph.core.privacy import redact_command
 from pgraph.core.tools.foreign import declared_spec
@@ -22,7 +23,6 @@ from pgraph.formats.logs import ScoreFile, log_files
 from pgraph.graph import checks
 from pgraph.graph.files import file_text
 from pgraph.graph.schema import Graph
-from pgraph.runtime.concurrency import run_blocking
 from pgraph.runtime.settings import REFINERS, Settings
 from pgraph.training.from_logs import refine_logs
 from pgraph.training.prepare import make_settings

@@ -8,12 +8,12 @@ from pgraph.commands.run.command import carry_out
 from pgraph.commands.run.machine import Machine, machine_of
 from pgraph.commands.run.settings import RunSettings
 from pgraph.commands.run.statistics import Stats, statistics_of
+from pgraph.core.loops import run_blocking
 from pgraph.core.model import Model
 from pgraph.core.progress import Progress
 from pgraph.envs.tool_files import ToolSource
 from pgraph.graph.schema import Graph
 from pgraph.results.run import RunResult
-from pgraph.runtime.concurrency import run_blocking
 from pgraph.runtime.settings import Mode
 from pgraph.runtime.tools.guards import Guards
 

@@ -14,13 +14,13 @@ from pgraph.commands.test.suite import Case, Suite, read_suite
 from pgraph.commands.test.trials import Trial
 from pgraph.core.columns import ColumnNames
 from pgraph.core.environment import Environment
+from pgraph.core.loops import run_blocking
 from pgraph.core.model import Model
 from pgraph.display.progress import watching
 from pgraph.envs.tool_files import ToolSource
 from pgraph.errors import InputError
 from pgraph.graph.changes import changes
 from pgraph.graph.schema import Graph
-from pgraph.runtime.concurrency import run_blocking
 
 _SCENARIOS = 1000
 _NODE_VISITS = 100_000

@@ -1,12 +1,13 @@
 """An environment is tasks, tools and a score."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from pgraph.core.columns import ColumnNames, columns_of
 from pgraph.core.episode import Episode
+from pgraph.core.loops import finished
 from pgraph.core.model import Ask, Role, no_model
 from pgraph.core.task import Task
 from pgraph.core.tools.foreign import described
@@ -29,14 +30,14 @@ class Environment:
     """A file or records to split, or one of those for each of `train`, `validation` and `test`."""
     columns: ColumnNames | None = None
     """Which of their columns are the `input`, `facts`, `answer`, `id` and `split`, if not those of the usual names."""
-    tools: Sequence[Any] | Callable[[Task], Sequence[Any]] = ()
+    tools: Sequence[Any] | Callable[[Task], Sequence[Any] | Awaitable[Sequence[Any]]] = ()
     """Functions, or a function that builds fresh ones for an episode of the given task.
 
     With `agent` they are only described, so LangChain tools and OpenAI or Anthropic declarations do too.
     """
     score: Callable[[Task, Episode], Any] | None = None
     """Returns a number from 0 to 1, that and written feedback, or a `Score`. It may be async."""
-    world: Callable[[Task, Ask], World] | None = None
+    world: Callable[[Task, Ask], World | Awaitable[World]] | None = None
     """In place of `tools` and `score`, where the two share state or need a model."""
     agent: Callable[[Task, Any], Any] | None = None
     """In place of `score` and of pgraph's solver: runs your agent on a task with a `Guide`, and returns its
@@ -46,7 +47,7 @@ class Environment:
     workflows: Sequence[Workflow] = ()
     """For the router of the planned mode. Their tools stand for the environment's of the same names."""
     thread_safe: bool = True
-    """If not, tools run one at a time in the event loop's thread."""
+    """If not, tools and the scorer run one at a time, in the thread that began the run."""
     description: str = ""
     """What the agent is for, in a few sentences."""
     name: str = "task"
@@ -78,6 +79,10 @@ class Environment:
         return bool(self.world) or callable(self.tools)
 
     def open(self, task: Task, ask: Ask = no_model) -> World:
+        """`build`, for a caller that cannot await."""
+        return finished(self.build(task, ask))
+
+    def build(self, task: Task, ask: Ask) -> World | Awaitable[World]:
         task = task.model_copy(deep=True)  # tools that change their task must not change the next episode's
         return self.world(task, ask) if self.world else _PlainWorld(task, ask, self)
 
@@ -87,8 +92,14 @@ class _PlainWorld(World):
         super().__init__(task, ask)
         self._env = env
 
-    def tools(self) -> Functions:
+    def tools(self) -> Functions | Awaitable[Functions]:
         tools = self._env.tools(self.task) if callable(self._env.tools) else self._env.tools
+        return self._once_built(tools) if isinstance(tools, Awaitable) else self._completed(tools)
+
+    async def _once_built(self, tools: Awaitable[Sequence[Any]]) -> Functions:
+        return self._completed(await tools)
+
+    def _completed(self, tools: Sequence[Any]) -> Functions:
         return with_finish(list(map(described, tools)) if self._env.agent else tools)
 
     def score(self, episode: Episode) -> Any:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from inspect import isawaitable
 from typing import Any
 
+from pgraph.core.loops import awaited, outside_the_loop
 from pgraph.errors import InputError, PgraphError, blame
 
 _PART_OF = {"propose": "refiner", "select": "gate", "measure": "gate", "judge": "gate", "advise": "adviser"}
@@ -25,7 +25,7 @@ def blamed(name: str, but: type[Exception] = PgraphError, part: str = "") -> Ite
         yield
     except (PgraphError, but):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise PartError(f"{name} failed: {blame(error)}", part) from error
 
 
@@ -33,5 +33,6 @@ async def call_part(part: object, method: str, *arguments: Any, but: type[Except
     """The result of a method that may be plain or async. A fault in one of our own parts keeps its traceback."""
     is_ours = type(part).__module__.startswith("pgraph.")
     with nullcontext() if is_ours else blamed(f"{type(part).__name__}.{method}", but, _PART_OF.get(method, "")):
-        result = getattr(part, method)(*arguments)
-        return await result if isawaitable(result) else result
+        with outside_the_loop():
+            result = getattr(part, method)(*arguments)
+        return await awaited(result)

@@ -1,17 +1,21 @@
 """The state of one episode, for environments that need more than tools and a score."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Collection, Mapping
 from typing import Any
 
 from pgraph.core.episode import Episode
+from pgraph.core.loops import finished
 from pgraph.core.model import Ask
 from pgraph.core.task import Task
 from pgraph.core.tools.tool import Functions, Tool, toolbox
 
 
 class World(ABC):
-    """Building one must be cheap, since pgraph builds some only to list their tools. Work belongs in `start`."""
+    """Building one must be cheap, since pgraph builds some only to list their tools. Work belongs in `start`.
+
+    Each method may be plain or async.
+    """
 
     over: bool = False
     """Set by a tool to end the episode, as when a game is won or a customer leaves."""
@@ -24,7 +28,7 @@ class World(ABC):
         """Reaches the `judge` and `user` models."""
 
     @abstractmethod
-    def tools(self) -> Functions:
+    def tools(self) -> Functions | Awaitable[Functions]:
         """Include `finish` if the agent may end the task. In a conversation, include `respond(message)` instead."""
 
     async def start(self) -> str:
@@ -35,11 +39,12 @@ class World(ABC):
     def score(self, episode: Episode) -> Any:
         """A number from 0 to 1, that and written feedback, or a `Score`. It may be async."""
 
-    def close(self) -> None:  # noqa: B027 - most worlds hold nothing
+    def close(self) -> Any:  # noqa: B027 - most worlds hold nothing
         """Free what `start` took. Called however the episode ended."""
 
     def toolbox(self) -> Mapping[str, Tool]:
-        return toolbox(self.tools())
+        """For listing the tools, outside an episode."""
+        return toolbox(finished(self.tools()))
 
 
 class Workbench(World):

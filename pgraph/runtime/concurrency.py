@@ -1,11 +1,10 @@
-"""Running many coroutines, and running one from blocking code."""
+"""Running many coroutines, and a loop for those that threads hand in."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from threading import Thread
-from typing import Any, TypeVar
+from typing import TypeVar
 
 ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
@@ -22,10 +21,10 @@ async def map_concurrently(
     async def worker() -> None:
         while not failures and (entry := next(waiting, None)):
             try:
-                results[entry[0]] = await work(entry[1])
+                # As a task, it has context variables of its own, and lets Ctrl-C in even if it never waits.
+                results[entry[0]] = await asyncio.ensure_future(work(entry[1]))
             except Exception as failure:  # noqa: BLE001 - raised again below
                 failures.append(failure)
-            await asyncio.sleep(0)  # work that is replayed never waits, and would keep Ctrl-C out
 
     async with asyncio.TaskGroup() as group:
         for _ in range(min(limit, len(items))):
@@ -35,36 +34,9 @@ async def map_concurrently(
     return [results[index] for index in range(len(items))]
 
 
-def run_blocking(coroutine: Coroutine[Any, Any, ResultT]) -> ResultT:
-    """Like `asyncio.run`, but also where a loop is running already, as in a notebook."""
-    if not _loop_is_running():
-        return asyncio.run(coroutine)
-    started: Future[asyncio.Task[ResultT]] = Future()
-
-    async def main() -> ResultT:
-        task = asyncio.create_task(coroutine)
-        started.set_result(task)
-        return await task
-
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(asyncio.run, main()).result()
-        except KeyboardInterrupt:
-            started.result().get_loop().call_soon_threadsafe(started.result().cancel)
-            raise
-
-
 @cache
 def background_loop() -> asyncio.AbstractEventLoop:
     """One for the process, since a model's or a tool's connections belong to the loop that opened them."""
     loop = asyncio.new_event_loop()
     Thread(target=loop.run_forever, name="pgraph-background", daemon=True).start()
     return loop
-
-
-def _loop_is_running() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

@@ -9,13 +9,14 @@ from pgraph.core.world import World
 from pgraph.runtime.limits import OverLimit
 from pgraph.runtime.outages import blamed
 from pgraph.runtime.tools.gateway import ToolGateway
+from pgraph.runtime.user_code import call
 
 
 async def run_episode(agent: Agent, situation: Situation, world: World, tools: ToolGateway, max_steps: int) -> None:
     """Fills in the situation's episode. The agent decides; the gateway rules on risk, acts and verifies."""
     episode, specs = situation.episode, situation.tools
     with blamed(f"The world failed to start on task {episode.task_id!r}"):
-        episode.input = await world.start()
+        episode.input = await call(world.start, None)
     try:
         await tools.observe(episode)
         while episode.status == "running":

@@ -63,7 +63,7 @@ def blamed(what: str) -> Iterator[None]:
         yield
     except PgraphError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         message = f"{what}: {redact(blame(error))}"
         if is_outage(error):
             raise Stopped(f"{message}\nResume with --out and the run's folder.") from error

@@ -1,8 +1,8 @@
 """Scored episodes, alone or in batches. One that is already stored is not run again."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, contextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.core.text import digest
-from pgraph.core.tools.tool import Tool
+from pgraph.core.tools.tool import Tool, toolbox
 from pgraph.core.world import World
 from pgraph.runtime.concurrency import map_concurrently
 from pgraph.runtime.episode_loop import run_episode
@@ -29,7 +29,7 @@ from pgraph.runtime.tools.guards import DEFAULT_GUARDS, Guards
 from pgraph.runtime.tools.questions import StoredOversight
 from pgraph.runtime.tools.rate_limits import RateLimits
 from pgraph.runtime.tools.real import RequestCalls, ScoredCalls
-from pgraph.runtime.user_code import clock_stopped
+from pgraph.runtime.user_code import call, clock_stopped
 from pgraph.store.journal import Journal, Position
 from pgraph.store.records import Records
 
@@ -75,7 +75,7 @@ class Runner:
         """Fills in a new episode, so that after a stop its caller has the steps so far."""
         key = agent.key
         ask = partial(self._ask, episode, repeat)
-        with self._world(task, ask) as (world, tools):
+        async with self._world(task, ask) as (world, tools):
             limits = EpisodeLimits(self.guards, self.journal, digest([task.id, repeat, key]))
             specs = {
                 name: replace(tool.spec, only_reads=tool.declared.effect == "read") for name, tool in tools.items()
@@ -88,24 +88,26 @@ class Runner:
             with closing(gateway):
                 await run_episode(agent, situation, world, gateway, self.max_steps)
             episode.score, episode.feedback, episode.measures = await score(world, episode, self.threads)
-        self._store(episode, repeat, key, purpose)
+        await self._store(episode, repeat, key, purpose)
         return episode
 
-    def _store(self, episode: Episode, repeat: int, agent: str, purpose: Purpose) -> None:
+    async def _store(self, episode: Episode, repeat: int, agent: str, purpose: Purpose) -> None:
         if self.files:
             self.files.save()
         self.records.add_episode(episode, repeat, agent, purpose)
+        if self.records.on_episode:
+            await self.records.on_episode(episode, purpose)
 
-    @contextmanager
-    def _world(self, task: Task, ask: Ask) -> Iterator[tuple[World, Mapping[str, Tool]]]:
+    @asynccontextmanager
+    async def _world(self, task: Task, ask: Ask) -> AsyncIterator[tuple[World, Mapping[str, Tool]]]:
         with blamed(f"The tools of task {task.id!r} could not be built"):
-            world = self.env.open(task, ask)
-            tools = world.toolbox()
+            world = await call(partial(self.env.build, task, ask), None)
+            tools = toolbox(await call(world.tools, None))
         try:
             yield world, tools
         finally:
             with blamed(f"The world failed to close on task {task.id!r}"):
-                world.close()
+                await call(world.close, None)
 
     async def _ask(self, episode: Episode, repeat: int, role: Role, request: Request) -> Reply:
         with clock_stopped():

@@ -7,8 +7,11 @@ import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from functools import partial
 from typing import Any, NoReturn
+
+from pgraph.core.loops import outside_the_loop
 
 _deadline: ContextVar[asyncio.Timeout | None] = ContextVar("deadline", default=None)
 
@@ -21,15 +24,19 @@ class Expired(TimeoutError):
 
 
 async def call(function: Callable[[], Any], threads: Executor | None, timeout: float | None = None) -> Any:
-    """With no `threads`, a blocking function runs in this thread if it can be interrupted here. Raises Expired."""
-    if inspect.iscoroutinefunction(function) or not (threads or timeout):
-        result = _to_the_end(function)
-    elif not timeout:
-        result = await asyncio.get_running_loop().run_in_executor(threads, _to_the_end, function)
-    elif not threads and can_interrupt():
-        result = _interrupted_after(timeout, function)
+    """Raises Expired.
+
+    A blocking function shares the caller's context variables and sees no running loop, whichever thread it is in.
+    With no `threads` it never leaves this one, so it is timed only where it can be interrupted.
+    """
+    blocking = partial(_to_the_end, function)
+    if inspect.iscoroutinefunction(function):
+        result = function()
+    elif not threads:
+        with outside_the_loop():
+            result = _interrupted_after(timeout, blocking) if timeout and can_interrupt() else blocking()
     else:
-        result = await _within(timeout, asyncio.wrap_future(_in_own_thread(function)))
+        result = await _in_thread(blocking, threads, timeout)
     if inspect.isasyncgen(result):
         result = _gathered(result)
     return await _within(timeout, result) if inspect.isawaitable(result) else result
@@ -50,6 +57,16 @@ def clock_stopped() -> Iterator[None]:
     finally:
         with suppress(RuntimeError):
             deadline.reschedule(now() + left)
+
+
+async def _in_thread(function: Callable[[], Any], threads: Executor, timeout: float | None) -> Any:
+    context = copy_context()
+    work = _in_own_thread(partial(context.run, function)) if timeout else threads.submit(context.run, function)
+    try:
+        return await _within(timeout, asyncio.wrap_future(work))
+    finally:
+        for variable, value in context.items():  # what it has set is there for the episode's next call
+            variable.set(value)
 
 
 async def _within(seconds: float | None, work: Awaitable[Any]) -> Any:
@@ -99,7 +116,7 @@ def _interrupted_after(seconds: float, function: Callable[[], Any]) -> Any:
     try:
         try:
             signal.setitimer(signal.ITIMER_REAL, seconds)
-            return _to_the_end(function)
+            return function()
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     except _Alarm:
@@ -115,7 +132,7 @@ def _in_own_thread(function: Callable[[], Any]) -> Future[Any]:
 
     def work() -> None:
         try:
-            future.set_result(_to_the_end(function))
+            future.set_result(function())
         except BaseException as error:  # noqa: BLE001 - handed to the waiter
             future.set_exception(error)
 

@@ -1,6 +1,6 @@
 """What a run has found: its episodes, graphs, rounds, and facts about the run itself."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import astuple, fields
 from operator import attrgetter
 from typing import Any
@@ -23,8 +23,8 @@ _columns_of, _detail_of = attrgetter(*_STEP_COLUMNS), attrgetter(*_STEP_DETAIL)
 class Records:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self.on_episode: Callable[[Episode, Purpose], None] = lambda episode, purpose: None
-        """Told of each new episode, once it is stored."""
+        self.on_episode: Callable[[Episode, Purpose], Awaitable[None]] | None = None
+        """Whoever stores a new episode then tells this of it."""
 
     def get(self, key: str) -> Any:
         row = self._db.execute("SELECT value FROM run WHERE key = ?", [key]).fetchone()
@@ -76,7 +76,6 @@ class Records:
                 "INSERT INTO steps VALUES (?,?,?,?,?,?,?)",
                 (_safe([number, position, *_step_row(step)]) for position, step in enumerate(episode.steps)),
             )
-        self.on_episode(episode, purpose)
 
     def forget_scores(self) -> None:
         """Drop all that a scorer decided. The journal stays, so episodes are rebuilt without a paid call."""

@@ -1,12 +1,14 @@
 """The rounds of a run: stored as they are decided, and ended in time to leave a budget for the test."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pgraph.compare.comparison import Comparison
 from pgraph.core.episode import Episode
 from pgraph.core.model import Usage
+from pgraph.core.plugins import call_part
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.envs.parts import load_part
@@ -23,7 +25,7 @@ from pgraph.runtime.runner import Runner
 from pgraph.training.assembly import Assembly
 from pgraph.training.graph_file import require_unedited, write_graph
 from pgraph.training.held_out import SEEN, seen_by, task_fingerprint
-from pgraph.training.listener import Blaming, Listener
+from pgraph.training.listener import Listener
 from pgraph.training.prepare import Experiment
 from pgraph.training.reserve import Reserve
 
@@ -35,8 +37,8 @@ class Training:
         self._experiment = experiment
         self._splits, self._settings = experiment.splits, experiment.settings
         self._run, self._runner = run, runner
-        self._listener = Blaming(load_part(listener or Listener(), Listener))
-        run.records.on_episode = self._listener.on_episode
+        self._listener = load_part(listener or Listener(), Listener)
+        run.records.on_episode = partial(call_part, self._listener, "on_episode")
         run.records.add_graph(experiment.graph)
         self.graph_file = (experiment.settings.out or Path()) / RETAINED_GRAPH
         self._seen = seen_by([experiment.graph])
@@ -70,7 +72,7 @@ class Training:
         try:
             await self._start(count)
             async for outcome, candidate in evolution.run(count):
-                self._store(outcome, candidate)
+                await self._store(outcome, candidate)
                 headline = f"Round {outcome.number}: {outcome.decision.replace('_', ' ')}. {outcome.reason}"
                 self._runner.progress.note(headline, outcome.edits.lines() if outcome.edits else ())
                 batch = [episode for _, episode in evolution.search.batch]
@@ -124,7 +126,7 @@ class Training:
             self._run.records.set("retained", {"digest": graph.digest, SEEN: origin.get(SEEN)})
         return graph
 
-    def _store(self, outcome: Round, candidate: Graph | None) -> None:
+    async def _store(self, outcome: Round, candidate: Graph | None) -> None:
         """A round that was decided before is never written again, and must come out as it did then."""
         if outcome.number <= len(self._stored):
             if outcome.decision == "no_verdict":
@@ -137,7 +139,7 @@ class Training:
             self._run.records.add_graph(candidate)
         self._run.records.add_round(outcome.model_dump(mode="json"))
         if outcome.decision != "no_verdict":
-            self._listener.on_round(outcome, self.graph)
+            await call_part(self._listener, "on_round", outcome, self.graph)
 
     def _differing(self, number: int) -> InputError:
         out = self._settings.out

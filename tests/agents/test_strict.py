@@ -7,10 +7,10 @@ import pgraph
 from pgraph import run
 from pgraph.agents.detour import Detour
 from pgraph.agents.strict import StrictPolicy, trace
+from pgraph.core.loops import run_blocking
 from pgraph.core.tools.tool import toolbox
 from pgraph.envs.bundled import order_desk
 from pgraph.runtime.bare_episode import walk
-from pgraph.runtime.concurrency import run_blocking
 from tests.support.refund_desk import offered
 from tests.support.scripted import Scripted, call, say, text_of
 

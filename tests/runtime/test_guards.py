@@ -12,11 +12,11 @@ import pgraph
 from pgraph.agents.strict import StrictPolicy
 from pgraph.api.answers import approve, pending, settle
 from pgraph.api.run import machine, run
+from pgraph.core.loops import run_blocking
 from pgraph.core.model import Price
 from pgraph.core.tools.declaration import ToolError
 from pgraph.core.tools.tool import toolbox
 from pgraph.runtime.bare_episode import walk
-from pgraph.runtime.concurrency import run_blocking
 from pgraph.store.breaker import Breaker, BreakerRules
 from tests.support.chains import chain, counted, go
 from tests.support.refund_desk import EXAMPLE, MODES, desk, see_through, start, state

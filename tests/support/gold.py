@@ -7,13 +7,13 @@ from pgraph.agents.advice import Adviser
 from pgraph.agents.guidance import PaperAdviser, ResolvedAdviser
 from pgraph.agents.solver import Solver
 from pgraph.core.episode import Episode
+from pgraph.core.loops import run_blocking
 from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
 from pgraph.envs.loader import Wanted, expert_graph, load_environment
 from pgraph.envs.splits import split_tasks
 from pgraph.graph.files import load_graph
 from pgraph.graph.schema import Graph
-from pgraph.runtime.concurrency import run_blocking
 from pgraph.runtime.resume.folder import open_run, open_runner
 from pgraph.runtime.settings import Settings
 from tests.support.scripted import Scripted, say

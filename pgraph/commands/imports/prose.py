@@ -10,6 +10,7 @@ from pgraph.commands.imports.brief import Brief
 from pgraph.commands.imports.reader import ProseReader, best_of
 from pgraph.commands.imports.sample import Sample
 from pgraph.core.environment import Environment
+from pgraph.core.loops import run_blocking
 from pgraph.core.model import Model, Usage, estimated_tokens
 from pgraph.core.progress import Progress
 from pgraph.core.text import digest
@@ -18,7 +19,6 @@ from pgraph.errors import InputError, PgraphError
 from pgraph.formats.written.provenance import PROCEDURE, tagged
 from pgraph.graph.schema import Graph
 from pgraph.models.text.exchanges import FOLDER, exchanges_in
-from pgraph.runtime.concurrency import run_blocking
 from pgraph.runtime.llm.roles import build_models
 from pgraph.runtime.resume.folder import open_run
 from pgraph.runtime.settings import Settings

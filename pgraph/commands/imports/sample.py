@@ -1,12 +1,12 @@
 """A few training tasks, on which tools' results are seen and drafts are tried. Nothing is written or scored."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Agent, Episode, Situation, Step
+from pgraph.core.loops import awaited
 from pgraph.core.model import no_model
 from pgraph.core.task import Splits, Task
 from pgraph.core.tools.declaration import Declaration
@@ -65,8 +65,10 @@ class Sample:
             tools = {name: _harmless(tool, world) for name, tool in world.toolbox().items()}
         specs = {name: tool.spec for name, tool in tools.items()}
         situation = Situation(self.env.description, specs, Episode.of(task), no_model)
-        with closing(world):
+        try:
             await run_episode(agent, situation, world, ToolGateway(tools, None, SimulatedCalls(self.guards)), max_steps)
+        finally:
+            await awaited(world.close())
         return situation.episode
 
 

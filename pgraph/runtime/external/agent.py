@@ -85,7 +85,7 @@ class OwnAgentRunner(Runner):
         except (_Crashed, InputError):
             self.records.set(AGENT_FAILED, True)
             raise
-        self._store(episode, repeat, agent.key, purpose)
+        await self._store(episode, repeat, agent.key, purpose)
         if self._writes:
             self.journal.end_tool(_call_key(task, repeat, agent.key), _EPISODE, {"task": task.id}, success(None))
         return episode
@@ -146,7 +146,7 @@ class OwnAgentRunner(Runner):
             result = await call(partial(self.env.agent, task, guide), self.threads)
         except PgraphError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             asked.given()
             raise _Crashed(
                 f"Your agent failed on task {task.id!r}: {redact(blame(error))}\n"

@@ -30,6 +30,7 @@ from pgraph.runtime.resume.identity import FILES
 from pgraph.runtime.runner import Runner
 from pgraph.runtime.scorer import ScorerError
 from pgraph.runtime.settings import Settings
+from pgraph.runtime.user_code import can_interrupt
 from pgraph.runtime.workers.pool import on_workers
 from pgraph.store.database import DATABASE, open_database
 from pgraph.store.journal import Journal
@@ -102,8 +103,8 @@ def open_runner(run: OpenRun, env: Environment, settings: Settings, progress: Pr
     concurrency = settings.concurrency or (solver.concurrency if solver else 1)
     max_steps = settings.max_steps or env.max_steps
     # Blocking tools get their own threads, since litellm needs the loop's default ones.
-    with ThreadPoolExecutor(concurrency, "pgraph-tool") as pool:
-        threads = pool if concurrency > 1 and env.thread_safe else None
+    with ThreadPoolExecutor(concurrency if env.thread_safe else 1, "pgraph-tool") as pool:
+        threads = pool if env.thread_safe and (concurrency > 1 or not can_interrupt()) else None
         kind: Callable[..., Runner] = Runner
         if env.agent:  # it may block while it waits for advice, so it never runs in the loop's thread
             kind = partial(

@@ -24,6 +24,7 @@ from pgraph.runtime.concurrency import background_loop
 from pgraph.runtime.resume.file_access import Access, listening
 from pgraph.runtime.tools.outcome import Outcome, attempted
 from pgraph.runtime.tools.returned import encode
+from pgraph.runtime.user_code import call
 from pgraph.runtime.workers.shipment import Shipment
 
 _MOST_THREADS = 256
@@ -55,7 +56,7 @@ class HeldWorld:
         self._reply: asyncio.Future[Reply] = asyncio.Future()
 
     async def start(self) -> Asking | Done:
-        return await self._begin(self._world.start())
+        return await self._begin(call(self._world.start, None))
 
     async def call(self, name: str, hook: str | None, arguments: dict[str, Any]) -> Asking | Done:
         tool = self._tools[name]
@@ -71,9 +72,9 @@ class HeldWorld:
             self._reply.set_result(reply)
         return await self._next()
 
-    def close(self) -> None:
+    async def close(self) -> None:
         self._work.cancel()
-        self._world.close()
+        await call(self._world.close, None)
 
     async def _begin(self, work: Awaitable[Any]) -> Asking | Done:
         self._work.cancel()  # the call before may have timed out
@@ -123,15 +124,15 @@ class Host:
 
     async def close(self, world: int) -> None:
         if held := self._worlds.pop(world, None):
-            held.close()
+            await held.close()
 
-    def leave(self) -> None:
+    async def leave(self) -> None:
         self._stack.close()
         self._shipment.discard()
         if self._threads:
             self._threads.shutdown(wait=False, cancel_futures=True)
         for held in self._worlds.values():
-            held.close()
+            await held.close()
 
 
 _hosts: dict[str, Host] = {}
@@ -153,7 +154,7 @@ async def _serve(run: str, method: str, arguments: bytes) -> bytes:
         elif run not in _hosts:
             raise WorkerLost("A worker was restarted.")
         elif method == "leave":
-            _hosts.pop(run).leave()
+            await _hosts.pop(run).leave()
         else:
             result = await getattr(_hosts[run], method)(*pickle.loads(arguments))
         return bytes(cloudpickle.dumps(result))
