@@ -1,7 +1,7 @@
 """The final test: a graph against ReAct on the same tasks, or alone where there is no model."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Literal
 
@@ -12,6 +12,14 @@ from pgraph.compare.paired import paired_interval
 from pgraph.compare.statistics import mean_interval
 from pgraph.core.episode import Episode, Step, automatic_share, mean_measures
 from pgraph.core.model import ENVIRONMENT_ROLES, Usage, added_up
+from pgraph.core.task import Task
+
+Overall = Callable[[Mapping[str, float]], Mapping[str, float]]
+
+
+class KindScore(BaseModel, frozen=True):
+    episodes: int
+    score: float
 
 
 class Arm(BaseModel, frozen=True):
@@ -27,10 +35,12 @@ class Arm(BaseModel, frozen=True):
     """By role, for all episodes, counting replayed calls as if they were paid."""
     troubles: dict[str, int]
     measures: dict[str, float] = {}
-    """The means of the scorer's further figures."""
+    """The means of the scorer's further figures, and what the environment makes of them."""
+    kinds: dict[str, KindScore] = {}
 
     @classmethod
-    def of(cls, episodes: Sequence[Episode]) -> "Arm":
+    def of(cls, episodes: Sequence[Episode], tasks: Iterable[Task] = (), overall: Overall | None = None) -> "Arm":
+        means = mean_measures(episodes)
         return cls(
             score=fmean(episode.score for episode in episodes),
             solved=fmean(episode.score == 1 for episode in episodes),
@@ -38,12 +48,22 @@ class Arm(BaseModel, frozen=True):
             automatic=automatic_share(episodes),
             usage=added_up(episode.usage for episode in episodes),
             troubles=troubles(episodes),
-            measures=mean_measures(episodes),
+            measures={**(overall(means) if overall else {}), **means},
+            kinds=by_kind(episodes, tasks),
         )
 
     @property
     def agent_usage(self) -> Usage:
         return sum((used for role, used in self.usage.items() if role not in ENVIRONMENT_ROLES), Usage())
+
+
+def by_kind(episodes: Iterable[Episode], tasks: Iterable[Task]) -> dict[str, KindScore]:
+    kinds = {task.id: task.kind for task in tasks}
+    scores: dict[str, list[float]] = {}
+    for episode in episodes:
+        if kind := kinds.get(episode.task_id):
+            scores.setdefault(kind, []).append(episode.score)
+    return {kind: KindScore(episodes=len(scores[kind]), score=fmean(scores[kind])) for kind in sorted(scores)}
 
 
 def troubles(episodes: Iterable[Episode]) -> Counter[str]:
@@ -94,8 +114,14 @@ class Comparison(BaseModel, frozen=True):
     arms: dict[Literal["react", "graph"], Arm]
 
     @classmethod
-    def of(cls, react: Sequence[Episode] | None, graph: Sequence[Episode]) -> "Comparison":
-        guided = Arm.of(graph)
+    def of(
+        cls,
+        react: Sequence[Episode] | None,
+        graph: Sequence[Episode],
+        tasks: Sequence[Task] = (),
+        overall: Overall | None = None,
+    ) -> "Comparison":
+        guided = Arm.of(graph, tasks, overall)
         alone = cls(
             n=len(graph),
             react=None,
@@ -109,7 +135,7 @@ class Comparison(BaseModel, frozen=True):
         if react is None:
             return alone
         differences = [ours.score - theirs.score for theirs, ours in zip(react, graph, strict=True)]
-        plain, interval = Arm.of(react), paired_interval(differences)
+        plain, interval = Arm.of(react, tasks, overall), paired_interval(differences)
         paired = {
             "react": plain.score,
             "diff": fmean(differences),

@@ -57,6 +57,10 @@ class Environment:
     """Tools with real effects that may be called thousands of times all the same."""
     distinctive: Callable[[Task], Iterable[str]] = id_and_answer
     """Strings of a training task that must not be copied into a graph."""
+    kind: Callable[[Task], object] | None = None
+    """Names a task's `kind`, for tasks that come without one."""
+    overall: Callable[[Mapping[str, float]], Mapping[str, float]] | None = None
+    """From the means of the measures, further figures that only a set of episodes has."""
     max_steps: int = 20
     split: tuple[int, int, int] | None = None
     """How many tasks a run uses, unless its settings say otherwise. The same goes for the next two."""

@@ -25,6 +25,8 @@ class Task(BaseModel):
     """Known before any tool is called."""
     answer: Any = None
     data: dict[str, Any] = Field(default_factory=dict)
+    kind: str = Field(default="", exclude=True)
+    """Splits and batches have the same mix of kinds, and results are given for each. No digest includes it."""
 
     @model_validator(mode="before")
     @classmethod

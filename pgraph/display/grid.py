@@ -70,6 +70,9 @@ def comparison_grid(test: Comparison) -> Grid:
         name = _ARM_NAMES[key]
         tokens = (f"{arm.usage.get(role, Usage()).tokens / test.n:,.0f}" for role in roles)
         rows.append([name, figure(arm.score), share(arm.solved), f"{arm.steps:.1f}", share(arm.automatic), *tokens])
+        if arm.kinds:
+            kinds = (f"{kind}: {figure(each.score)} on {each.episodes}" for kind, each in arm.kinds.items())
+            notes.append(f"{name}, by kind: {', '.join(kinds)}")
         if arm.measures:
             notes.append(f"{name}: {figures(arm.measures)}")
         if arm.troubles:

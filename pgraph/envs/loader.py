@@ -27,6 +27,7 @@ class Wanted(NamedTuple):
     data: Path | None = None
     split: tuple[int, int, int] | None = None
     seed: int = 0
+    variant: str = ""
 
     def generated(self, name: str, usual: tuple[int, int, int], most: int) -> tuple[int, int, int]:
         """The split of an environment that makes its own tasks."""
@@ -43,9 +44,23 @@ class FileEnvironment(Environment):
     """Its module and its name there, from which another process can build it again."""
 
 
+def find_bundled(name: str) -> tuple[ModuleType, str] | None:
+    """The module that a name such as `order-desk` stands for, and the variant that follows its name, if any."""
+    if name in BUNDLED:
+        return import_module(BUNDLED[name]), ""
+    for base in BUNDLED:
+        if name.startswith(f"{base}-") and ".py" not in name:
+            module, variant = import_module(BUNDLED[base]), name.removeprefix(f"{base}-")
+            if variant in getattr(module, "VARIANTS", ()):
+                return module, variant
+            if names := [f"{base}-{each}" for each in getattr(module, "VARIANTS", ())]:
+                raise InputError(f"{name!r} is no environment. Give {base}, or one of {', '.join(names)}.")
+    return None
+
+
 def load_environment(source: str | Environment, wanted: Wanted) -> Environment:
-    if isinstance(source, str) and source in BUNDLED:
-        env: Environment = import_module(BUNDLED[source]).environment(wanted)
+    if isinstance(source, str) and (found := find_bundled(source)):
+        env: Environment = found[0].environment(wanted._replace(variant=found[1]))
         return env
     env = source if isinstance(source, Environment) else _from_file(source)
     return replace(env, tasks=wanted.data) if wanted.data else env
@@ -58,12 +73,14 @@ def expert_graph(name: str) -> Path | None:
 
 def bundled_graph(env: str, kind: str) -> Path | None:
     """The environment's `expert` or `learned` graph, if it has one. A judged variant shares the plain one's."""
-    if env not in BUNDLED:
+    if not (base := next((each for each in BUNDLED if f"{env}-".startswith(f"{each}-")), None)):
         return None
-    env = env.removesuffix("-judged")
-    module = Path(bundled.__path__[0], env.replace("-", "_"))
-    beside = module.with_suffix(".yaml" if kind == "expert" else f".{kind}.yaml")
-    return next((path for path in (beside, module / f"{kind}.yaml") if path.is_file()), None)
+    module = Path(bundled.__path__[0], base.replace("-", "_"))
+    variant = env.removesuffix("-judged").removeprefix(base)
+    paths = [module / f"{kind}{variant}.yaml"]
+    if not variant:
+        paths.append(module.with_suffix(".yaml" if kind == "expert" else f".{kind}.yaml"))
+    return next((path for path in paths if path.is_file()), None)
 
 
 def _from_file(source: str) -> Environment:

@@ -2,6 +2,7 @@
 
 import random
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import TypeVar
@@ -12,7 +13,7 @@ from pgraph.core.text import digest
 from pgraph.documents.parser import collector_paused
 from pgraph.envs.task_fields import PlacedTask
 from pgraph.envs.task_files import read_tasks
-from pgraph.errors import InputError
+from pgraph.errors import InputError, blame
 
 ItemT = TypeVar("ItemT")
 
@@ -23,16 +24,17 @@ def split_tasks(
 ) -> Splits:
     """One pool is shuffled by the seed and cut. Given splits are kept, and sampled if `counts` asks for fewer.
 
+    Each part has the mix of kinds of the tasks that it is drawn from.
     Of a task's copies only one is used, and `note` is told.
     """
     shuffler = random.Random(f"split:{seed}")
-    groups = _given_groups(env)
+    groups = {name: [_with_kind(each, env) for each in group] for name, group in _given_groups(env).items()}
     _refuse_repeated_ids([each for group in groups.values() for each in group])
     for group in groups.values():
         shuffler.shuffle(group)
     counts, distinct = counts or env.split, _Distinct(env)
     if "" in groups:
-        parts = _cut(distinct.of(groups[""], sum(counts) if counts else None), counts)
+        parts = _cut(distinct.of(_stratified(groups[""]), sum(counts) if counts else None), counts)
     elif "validation" in groups:
         parts = _sample(groups, counts, distinct)
     else:
@@ -99,6 +101,27 @@ def _given_groups(env: Environment) -> dict[str, list[PlacedTask]]:
     return groups
 
 
+def _with_kind(placed: PlacedTask, env: Environment) -> PlacedTask:
+    if not env.kind or placed.task.kind:
+        return placed
+    try:
+        kind = env.kind(placed.task)
+    except Exception as error:
+        raise InputError(f"{placed.place}: naming the task's kind failed: {blame(error)}") from error
+    return placed._replace(task=placed.task.model_copy(update={"kind": "" if kind is None else str(kind)}))
+
+
+def _stratified(tasks: Sequence[PlacedTask]) -> list[PlacedTask]:
+    """Each kind spread evenly along the list, so that any stretch of it has the mix of the whole."""
+    sizes, passed = Counter(each.task.kind for each in tasks), Counter[str]()
+
+    def position(each: PlacedTask) -> float:
+        passed[each.task.kind] += 1
+        return (passed[each.task.kind] - 0.5) / sizes[each.task.kind]
+
+    return sorted(tasks, key=position)
+
+
 def _split_name(text: str, place: str) -> str:
     if not (name := split_named(text)):
         raise InputError(f"{place}: the split {text!r} is none of {', '.join(Splits._fields)}.")
@@ -119,7 +142,7 @@ def _with_validation(
     groups: dict[str, list[PlacedTask]], counts: tuple[int, int, int] | None, distinct: _Distinct
 ) -> dict[str, list[PlacedTask]]:
     """It is borrowed from the training tasks."""
-    train = distinct.of(groups.get("train", []), counts[0] + counts[1] if counts else None)
+    train = distinct.of(_stratified(groups.get("train", [])), counts[0] + counts[1] if counts else None)
     borrowed = counts[1] if counts else len(train) // 3
     return {**groups, "validation": train[:borrowed], "train": train[borrowed:]}
 
@@ -133,7 +156,7 @@ def _sample(
         given = groups.get(name, [])
         if count and count > len(given):
             raise InputError(f"The split asks for {count} {name} tasks, and there are {len(given)}.")
-        parts.append(distinct.of(given, count))
+        parts.append(distinct.of(given if count in (None, len(given)) else _stratified(given), count))
     return parts
 
 

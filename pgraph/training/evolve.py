@@ -52,7 +52,8 @@ async def _final_test(experiment: Experiment, training: Training, runner: Runner
     if not experiment.settings.is_graph_alone:
         react = await runner.batch(assembly.solver(Adviser()), tasks, Purpose("test", method="ReAct"), outlined=True)
     purpose, repeat = assembly.using(graph, Purpose("test", method="graph")), assembly.recipe.test_repeat
-    return Comparison.of(react, await runner.batch(assembly.guided(graph), tasks, purpose, repeat, outlined=True))
+    guided = await runner.batch(assembly.guided(graph), tasks, purpose, repeat, outlined=True)
+    return Comparison.of(react, guided, tasks, experiment.env.overall)
 
 
 def _save(

@@ -192,6 +192,7 @@ def environment(wanted: Wanted) -> Environment:
         world=partial(Household, folder),
         simulated=True,
         distinctive=lambda task: [task.id],  # a walkthrough's commands are the game's own vocabulary
+        kind=lambda task: task.id.split("/")[1].partition("-")[0],
         thread_safe=False,
         max_steps=50,
     )
