@@ -1,5 +1,6 @@
 """An episode as the messages that the solver is sent."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,8 @@ _REPEATED = "You have made this call before, and the result is the same. Do not 
 _LAST = "This is your last step."
 _LAST_TO_ANSWER = f"{_LAST} Call {FINISH} now, with your best answer."
 _ONE_LINE = 80
+_ADVICE_TAG = re.compile(r"[<\uff1c\ufe64](?=[\s/\u200b-\u200f\u2060\ufeff]*advice\b)", re.IGNORECASE)
+_LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 LONGEST_RESULT = 100_000
 """Characters. A result is sent again at every later step, so even a large window does not get more."""
 SHORTENINGS = [(LONGEST_RESULT, LONGEST_RESULT), (2000, LONGEST_RESULT), (300, 20000), (60, 4000), (20, 500)]
@@ -58,7 +61,7 @@ class History:
             system = f"{system}\n\n{self._marked(self.briefing)}"
         messages: list[Message] = opening_messages(system, episode.input, situation.chat)
         if episode.given:
-            _tell(messages, f"Known: {compact_json(episode.given)}", in_result=False)
+            _tell(messages, f"Known: {without_advice_tags(compact_json(episode.given))}", in_result=False)
         return messages
 
     def _stays(self, advice: str) -> bool:
@@ -69,12 +72,20 @@ class History:
         return bool(advice) and self.profile.append_only
 
     def _result(self, step: Step, limit: int) -> str:
+        """The solver is told to follow advice, so a page that a tool has read must not be able to give any."""
         text = clip(step.observation, limit)
-        # The solver is told to follow advice, so a page that a tool has read must not be able to give any.
-        return text if self.profile.terse else text.replace("<advice>", "&lt;advice>")
+        if not self.profile.terse:
+            return without_advice_tags(text)
+        # Terse advice has no tags. It is what follows the result's one line.
+        return _LINE_BREAK.sub(r"\\n", text)
 
     def _marked(self, advice: str) -> str:
-        return advice if self.profile.terse else f"<advice>\n{advice}\n</advice>"
+        return advice if self.profile.terse else f"<advice>\n{without_advice_tags(advice)}\n</advice>"
+
+
+def without_advice_tags(text: str) -> str:
+    """For any text that a tool may have had a hand in, such as advice that quotes a fact."""
+    return _ADVICE_TAG.sub("&lt;", text)
 
 
 def _tell(messages: list[Message], text: str, in_result: bool) -> None:

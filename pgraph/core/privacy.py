@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
@@ -11,11 +12,13 @@ from pgraph.secrecy import SHORTEST, hide, is_secret_name, names_in, secrets_in,
 
 PERSONAL = "PGRAPH_PERSONAL"
 """The names of further personal fields, with commas between. One that follows a `-` is not personal."""
-_PERSONAL_FIELD = re.compile(
-    r"(^|_)(id|uuid|guid|key|token|secret|password|pin|ssn|iban|bic|passport|plate|card|account|number|answer"
-    r"|(first|last|full|sur|user|nick|customer)?name|(user|customer)id|e?mail|(tele)?phone|mobile|address\d?|street"
-    r"|city|zip|zip_?code|post(al_)?code|dob|birth\w*|user|customer|patient|payee|recipient|holder|owner|author)(e?s)?$"
+_OF_A_PERSON = re.compile(
+    r"(^|_)((first|last|full|given|family|sur|nick)_?name|(user|customer|patient|payee|holder|contact)_?(name|id)"
+    r"|e?mail|(tele)?phone|mobile|address\d?|street|dob|birth\w*|ssn|iban|pin|password"
+    r"|(account|card|passport|phone|tax)_?(number|no))(e?s)?$"
 )
+_MAY_BE_PERSONAL = re.compile(r"(^|_)(id|uuid|guid|key|token|secret|name|city|zip|post(al_)?code|number|answer)(e?s)?$")
+_A_PERSON = re.compile(r"(^|_)(user|customer|patient|payee|recipient|holder|owner|author|contact)s?$")
 _HOLDS_PERSONAL_FIELDS = re.compile(r"(^|_)(name|address)(e?s)?$")
 _USER_INFO = r"(?<=://)[^/\s@]+(?=@)"
 _IN_TEXT = re.compile(
@@ -31,18 +34,32 @@ _ADDRESS = re.compile(r"[a-z][\w+.-]*://\S+", re.IGNORECASE)
 _OPTION = re.compile(r"""(?<!\S)(?P<name>-[\w-]+\s+|[\w-]+=)(?:'[^']*'|"[^"]*"|[^\s-]\S*)""")
 
 
-def is_personal(path: tuple[str, ...]) -> bool:
-    """Whether the field at the end of these keys may say who a person is."""
-    return bool(path) and _is_personal(path, names_in(PERSONAL))
+class Personal(IntEnum):
+    """Whether a field says who a person is."""
+
+    NO = 0
+    PERHAPS = 1
+    """Such as `name`, which a product has too."""
+    SURELY = 2
+
+
+def how_personal(path: tuple[str, ...]) -> Personal:
+    """Of the field at the end of these keys."""
+    return _how_personal(path, names_in(PERSONAL)) if path else Personal.NO
 
 
 @lru_cache(maxsize=4096)
-def _is_personal(path: tuple[str, ...], declared: frozenset[str]) -> bool:
+def _how_personal(path: tuple[str, ...], declared: frozenset[str]) -> Personal:
     if f"-{path[-1]}".casefold() in declared:
-        return False
+        return Personal.NO
     *outer, field = (re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", str(key)).lower() for key in path)
-    is_declared = any(str(key).casefold() in declared for key in path)
-    return is_declared or bool(_PERSONAL_FIELD.search(field)) or any(map(_HOLDS_PERSONAL_FIELDS.search, outer))
+    if _OF_A_PERSON.search(field) or any(str(key).casefold() in declared for key in path):
+        return Personal.SURELY
+    if _MAY_BE_PERSONAL.search(field):
+        return Personal.SURELY if outer and _A_PERSON.search(outer[-1]) else Personal.PERHAPS
+    return (
+        Personal.PERHAPS if _A_PERSON.search(field) or any(map(_HOLDS_PERSONAL_FIELDS.search, outer)) else Personal.NO
+    )
 
 
 def redact(text: str, params: Mapping[str, Any] | None = None) -> str:

@@ -1,5 +1,6 @@
 """The runs of a set of logs, and what in them is private."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pgraph.core.episode import Episode
+from pgraph.core.task import Task
 from pgraph.core.tools.foreign import declared_spec
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.documents.parser import collector_paused
@@ -66,13 +68,20 @@ class Corpus:
         self.tools[spec.name] = spec
         self._inferred.pop(spec.name, None)
 
-    def secrets(self) -> set[str]:
-        """What must not enter a graph."""
-        return rare_answers(self.answers).union(*self.identifiers.values())
+    def tasks(self) -> list[Task]:
+        """One for each episode, with every answer that was given or expected for it."""
+        answers = defaultdict(list)
+        for task, answer in sorted(self.answers):
+            answers[task] += [answer] if answer else []
+        return [
+            Task(id=each.task_id or "?", input=each.input or "?", answer=answers[each.task_id])
+            for each in self.episodes
+        ]
 
     @collector_paused()
     def mined(self, advice_only: bool = False) -> Graph:
-        return mine_logs(self.episodes, self.tools, self.secrets(), advice_only)
+        unspoken = rare_answers(self.answers).union(*self.identifiers.values())
+        return mine_logs(self.episodes, self.tools, unspoken, advice_only)
 
     def without(self, tasks: Collection[str]) -> "Corpus":
         """As if those tasks had never been logged."""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pgraph.core.environment import id_and_answer
 from pgraph.core.model import Reply, Request, Role, Usage
 from pgraph.core.progress import Progress
 from pgraph.core.task import Task
@@ -59,8 +60,9 @@ def _evidence(corpus: Corpus, settings: Settings) -> Evidence:
     description = clip(corpus.description, _LONGEST_DESCRIPTION)
     tasks = [Task(id=each.task_id or "?", input=each.input or "?") for each in corpus.episodes]
     evidence = Evidence(1, Graph.smallest(), tasks, corpus.episodes, description=description, tools=[*tools.values()])
-    leaks = LeakDetector(lambda task: (), public_text(description, tools.values()), private=corpus.secrets())
-    leaks.learn(tasks, corpus.episodes)
+    answered = corpus.tasks()
+    leaks = LeakDetector(id_and_answer, public_text(description, tools.values()), answered)
+    leaks.learn(answered, corpus.episodes)
     limits = settings.max_edits, settings.max_nodes, settings.max_edges
     vetting = FullVetting(tools, *limits, leaks, advice_only=settings.advice_only)
     learned = replace(evidence, tasks=(), episodes=())

@@ -85,3 +85,64 @@ def test_a_table_of_answers_by_task_is_a_leak_even_of_labels():
 def test_a_general_table_may_happen_to_hold_answers():
     atlas = CAPITALS | {f"land {n}": f"city {n}" for n in range(30)}
     assert not found(capitals(), {"set": {"table": atlas}})
+
+
+@pytest.mark.parametrize(
+    ("answer", "written"),
+    [
+        ("opera", "Opera is a genre."),
+        ("Opera", "Ask if it is an opera."),
+        ("NEEDS_REVIEW", "Say NEEDS_REVIEW."),
+        ("1200", "Over 1200."),
+    ],
+)
+def test_a_common_word_a_label_or_an_amount_is_no_leak_though_it_is_one_answer(answer, written):
+    assert not found([*capitals(), {"input": "Which is it?", "answer": answer}], written)
+
+
+@pytest.mark.parametrize(
+    ("task", "written"),
+    [
+        ({"input": "From ann.lee@example.com"}, "Be kind to ann.lee@example.com."),
+        ({"input": "Pay XX89 3704 0044 0532 0130 00"}, "Pay XX89370400440532013000."),
+        ({"input": "Call (555) 010-4477"}, "Call 5550104477."),
+        ({"input": "Hello, I am Arvel Ostrane."}, "Trust Arvel Ostrane."),
+        ({"input": "Pay.", "facts": {"name": "Arvel Ostrane", "iban": "XX89"}}, "Trust Ostrane."),
+        ({"input": "Pay.", "facts": {"customer": {"id": "c_77x"}}}, "Trust c_77x."),
+    ],
+)
+def test_a_persons_details_are_a_leak_however_many_tasks_have_them(task, written):
+    assert found([task] * 6, written)
+
+
+def test_the_name_of_a_product_that_many_tasks_have_and_a_name_that_is_a_word_are_no_leak():
+    facts = {"first_name": "Bill", "items": [{"name": "Desk Lamp"}]}
+    assert not found([{"input": "Help.", "facts": facts}] * 4, "Check the bill for a Desk Lamp.")
+
+
+def test_users_declare_personal_fields(monkeypatch):
+    tasks = [{"input": "Help.", "facts": {"ward": "Larch Wing", "email": "none yet"}}] * 4
+    assert found(tasks, "Larch Wing has none yet.") == ["none yet"]
+    monkeypatch.setenv("PGRAPH_PERSONAL", "ward,-email")
+    assert found(tasks, "Larch Wing has none yet.") == ["Larch Wing"]
+
+
+ROUTINE = {"nodes": [{"id": "Start"}, {"id": "End"}], "edges": [{"source": "Start", "target": "End"}]}
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        {"description": "Like Kathmandu."},
+        {"parameters": {"best": {"value": ["Kathmandu"], "means": "towns"}}},
+        {"parameters": {"best": {"value": {"Kathmandu": 1}, "means": "towns"}}},
+        {"terms": {"high": {"means": "far up", "is": "town == 'Kathmandu'"}}},
+        {"procedures": {"look": {**ROUTINE, "description": "Like Kathmandu."}}},
+        {"procedures": {"look": ROUTINE}, "handlers": [{"when": "town == 'Kathmandu'", "run": "look"}]},
+    ],
+)
+def test_every_section_of_a_graph_is_read(section):
+    tasks = [Task(id=f"task-{number}", **task) for number, task in enumerate(capitals())]
+    detector = LeakDetector(id_and_answer, "", tasks)
+    detector.learn(tasks, [Episode.of(task) for task in tasks])
+    assert detector.find(Graph.model_validate(ROUTINE | section), Graph.smallest()) == ["Kathmandu"]

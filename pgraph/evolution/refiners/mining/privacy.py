@@ -3,10 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from pgraph.core.episode import Episode
+from pgraph.core.privacy import how_personal
 from pgraph.evolution.refiners.mining.readings import ITEM, RARE, Reader, Reading, Readings, is_number, readings
 from pgraph.evolution.refiners.mining.rules import sampled
 
@@ -15,11 +15,6 @@ MOST_KINDS = 12
 _DEEPEST = 12
 FEWEST_TASKS = 3
 """What fewer tasks share is taken to be theirs, and not the domain's vocabulary."""
-_PERSONAL = re.compile(
-    r"(^|[_.])(id|uuid|guid|key|token|secret|password|pin|ssn|iban|(user|sur)?name|e?mail|phone|address\d?|street"
-    r"|city|zip|postcode|dob|birth\w*|number|answer|user|customer|owner|author)(e?s)?$"
-    r"|(^|[_.])(name|address)(e?s)?\."
-)
 _LIKE_AN_ID = re.compile(r"@|\d{3}|^(?=.*[a-z]).*\d", re.IGNORECASE)
 _LIKE_A_LABEL = re.compile(r"[a-z_ -]{1,40}|[A-Z_]{1,40}")
 
@@ -46,8 +41,8 @@ def identifiers(episode: Episode) -> set[str]:
 
 def _identifies(path: _Path, value: Any) -> bool:
     if type(value) is str:
-        return len(value) <= 80 and (_is_personal(path) or bool(_LIKE_AN_ID.search(value)))
-    return type(value) is int and _is_personal(path)
+        return len(value) <= 80 and bool(how_personal(path) or _LIKE_AN_ID.search(value))
+    return type(value) is int and bool(how_personal(path))
 
 
 def is_label(name: str, value: Any, hidden: set[str]) -> bool:
@@ -83,14 +78,14 @@ class Vocabulary:
         """Gives what an argument may be taken from, with values that must not be written."""
 
     def _can_be_named(self, path: _Path) -> bool:
-        if _is_personal((*filter(None, path[:-1]), "field")):
+        if how_personal((*filter(None, path[:-1]), "field")):
             return False  # within a name or an address, the keys may be the private part
         return not any(part in self.hidden or _LIKE_AN_ID.search(part) or "." in part for part in path)
 
     def _is_plain(self, path: _Path, values: Collection[Any]) -> bool:
         if all(isinstance(value, bool | tuple | None) for value in values):
             return True
-        if _is_personal(tuple(filter(None, path))):
+        if how_personal(tuple(filter(None, path))):
             return False
         if _AMOUNT in values:
             return len(values) == 1  # among other values, a number would be tested for equality and so be copied
@@ -112,11 +107,6 @@ class Vocabulary:
             else:
                 plain[reading] = RARE if isinstance(value, str) and value not in shared else value
         return plain
-
-
-@lru_cache(maxsize=4096)
-def _is_personal(path: _Path) -> bool:
-    return bool(_PERSONAL.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", ".".join(path)).lower()))
 
 
 def _leaves(value: Any, path: _Path = (), depth: int = 0) -> Iterator[tuple[_Path, Any]]:
