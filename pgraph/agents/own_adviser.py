@@ -1,6 +1,7 @@
 """A user's adviser, bound to one graph."""
 
 from copy import copy
+from typing import Any, cast
 
 from pgraph.agents.advice import Advice, Adviser, advice_from
 from pgraph.core.episode import Situation, Step
@@ -34,4 +35,4 @@ class OwnAdviser(Adviser):
 
     def vet(self, situation: Situation, step: Step) -> None:
         with blamed(f"{self._name}.vet"):
-            finished(self._adviser.vet(situation, step))
+            finished(cast(Any, self._adviser).vet(situation, step))

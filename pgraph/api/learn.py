@@ -1,6 +1,7 @@
 """`learn`: a graph from scored logs, with no environment and so with no validation."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -20,6 +21,7 @@ from pgraph.errors import InputError, PgraphError
 from pgraph.evolution.corpus import Corpus
 from pgraph.evolution.parts import Refiner
 from pgraph.formats.logs import ScoreFile, log_files
+from pgraph.formats.logs.fields import first
 from pgraph.graph import checks
 from pgraph.graph.files import file_text
 from pgraph.graph.schema import Graph
@@ -90,7 +92,7 @@ def learn(
     counts = {"runs": len(corpus.episodes), "tasks": len({episode.task_id for episode in corpus.episodes})}
     model = {"model": redact_command(settings.model_for("refiner").name)} if refiner == "model" or usage else {}
     graph = graph.replace(origin={"learned_from": "logs", "validated": False, "refiner": refiner, **model, **counts})
-    warnings = write_with_backup(out, file_text(graph, out)) if out else []
+    warnings = [*_lost_results(corpus.episodes), *(write_with_backup(out, file_text(graph, out)) if out else ())]
     sizes = {"nodes": len(graph.nodes), "edges": len(graph.edges), "skipped": corpus.skipped}
     return Learned(graph=graph, out=out, refiner=refiner, usage=usage, warnings=warnings, **counts, **sizes)
 
@@ -109,8 +111,18 @@ def _settings(options: Mapping[str, Any]) -> tuple[Settings, str, Refiner | None
     return settings, settings.refiner or ("model" if named else "mine"), None
 
 
+def _lost_results(episodes: Sequence[Episode]) -> Iterator[str]:
+    if lost := Counter(str(step.tool) for episode in episodes for step in episode.actions if not step.observation):
+        yield (
+            f"The logs have no result for {lost.total():,} calls of {', '.join(sorted(lost)[:10])}, so no rule can "
+            "rest on what those returned. Is the recording of tools' results switched off?"
+        )
+
+
 def _declarations(path: Path) -> list[ToolSpec]:
+    """A list, or an MCP server's answer to `tools/list`."""
     listed = read_document(path).data
+    listed = first(listed, "tools", "result.tools") or listed
     if not isinstance(listed, list):
         raise InputError(f"{path}: expected a list of tool declarations.")
     try:

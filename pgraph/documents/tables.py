@@ -13,9 +13,12 @@ from pgraph.documents.files import file_ending, read_text
 from pgraph.documents.schema import field_name
 from pgraph.errors import InputError
 
+CSV_ENDINGS = (".csv", ".tsv")
 LONGEST_PREAMBLE = 20
 _DECIMAL_COMMA = re.compile(r"-?(\d+|\d{1,3}([.\s]\d{3})+),\d+")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_DECIMAL_POINT = re.compile(r"-?\d+\.\d+")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
 
 
 class Record(NamedTuple):
@@ -25,6 +28,12 @@ class Record(NamedTuple):
 
 class Row(dict[str, str]):
     """The fields of a record from a table, where every cell is text."""
+
+
+class _Cell(NamedTuple):
+    record: Record
+    name: str
+    text: str
 
 
 class NoHeader(InputError):
@@ -111,16 +120,25 @@ def _rows(text: str, path: Path, delimiter: str, preamble: int) -> Iterator[Reco
 
 
 def _with_decimal_points(records: list[Record], as_typed: Collection[str]) -> Iterator[Record]:
-    """Spreadsheets that put semicolons between cells write 3,5 for 3.5."""
-    numbers = [
-        (record, name, cell)
+    """Spreadsheets that put semicolons between cells write 3,5 for 3.5, and 1.250 for 1250."""
+    cells = [
+        _Cell(record, name, text)
         for record in records
-        for name, cell in record.fields.items()
-        if _DECIMAL_COMMA.fullmatch(cell) and field_name(name) not in as_typed
+        for name, text in record.fields.items()
+        if field_name(name) not in as_typed
     ]
-    if numbers and all(_THOUSANDS.fullmatch(cell) for _, _, cell in numbers):
-        record, _, cell = numbers[0]
-        raise InputError(f"{record.place}: write {cell!r} as {cell.replace(',', '.')} or {cell.replace(',', '')}.")
-    for record, name, cell in numbers:
-        record.fields[name] = re.sub(r"[.\s]", "", cell).replace(",", ".")
+    with_comma = [cell for cell in cells if _DECIMAL_COMMA.fullmatch(cell.text)]
+    plain = {cell.name for cell in cells if _DECIMAL_POINT.fullmatch(cell.text) and not _GROUPED.fullmatch(cell.text)}
+    plain_alone = plain - {cell.name for cell in with_comma}
+    grouped = [cell for cell in cells if _GROUPED.fullmatch(cell.text) and cell.name not in plain_alone]
+    if all(_THOUSANDS.fullmatch(cell.text) for cell in with_comma):
+        unclear = with_comma or [cell for cell in grouped if cell.text.count(".") == 1 and not plain]
+        grouped = []
+    else:
+        unclear = [cell for cell in grouped if cell.name in plain]
+    for record, _, text in unclear:
+        whole, fraction = re.split("[.,]", text, maxsplit=1)
+        raise InputError(f"{record.place}: write {text!r} as {whole}.{fraction}0 or {whole}{fraction}.")
+    for record, name, text in (*with_comma, *grouped):
+        record.fields[name] = re.sub(r"[.\s]", "", text).replace(",", ".")
     return iter(records)

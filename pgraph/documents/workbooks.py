@@ -17,6 +17,7 @@ from pgraph.documents.schema import field_name
 from pgraph.documents.tables import LONGEST_PREAMBLE, NoHeader, Record, find_header, records_under
 from pgraph.errors import InputError, PgraphError
 
+WORKBOOK_ENDINGS = (".xlsx", ".xlsm")
 MAX_BYTES = 100_000_000
 MAX_CELLS = 2_000_000
 _WITH_SHEET = re.compile(r"(.+\.xls[xm](?:\.gz)?):([^:/\\]+)", re.IGNORECASE)

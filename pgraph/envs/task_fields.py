@@ -21,6 +21,11 @@ _TEXT_NAMES = ("input", "question", "prompt", "request", "query", "task")
 INPUT_NAMES = (*_TEXT_NAMES, "instruction", "messages")
 ID_NAMES = ("id", "_id", "task_id")
 _ANSWER_NAMES = ("answer", "expected", "expected_answer", "expected_output", "target", "label", "output")
+_LIKELY_ANSWERS = (
+    *("ground_truth", "groundtruth", "gt", "gold", "gold_answer", "golden_answer", "correct_answer", "final_answer"),
+    *("reference", "reference_answer", "reference_output", "ideal", "ideal_answer", "solution", "answers"),
+)
+"""These also have other meanings, so one counts only where it stands alone, and it stays among the task's data."""
 _ABSENT = object()
 
 
@@ -62,8 +67,20 @@ def no_input(beginning: str, present: Collection[Any]) -> InputError:
     )
 
 
+def missing_answers(tasks: Sequence[Task]) -> list[str]:
+    """A note, if no task has an answer although a column may hold one."""
+    others = dict.fromkeys(name for task in tasks for name in task.data)
+    if not others or any(task.answer is not None for task in tasks):
+        return []
+    return [f"no task has an answer. If one of {_quoted(others)} holds it, name that with --column answer=NAME"]
+
+
+def _quoted(names: Collection[Any]) -> str:
+    return ", ".join(repr(str(name)[:40]) for name in list(names)[:30])
+
+
 def _listed(names: Collection[Any]) -> str:
-    return f" It has: {', '.join(repr(str(name)[:40]) for name in list(names)[:30])}." if names else ""
+    return f" It has: {_quoted(names)}." if names else ""
 
 
 def _look_up(fields: Any, name: str) -> Any:
@@ -116,7 +133,7 @@ class _Fields:
     def task(self, default_id: str, known: dict[str, Any]) -> PlacedTask:
         columns = self._columns
         task_id, split = self._take(ID_NAMES, columns.id), self._take(("split",), columns.split)
-        text, answer = self._input(), self._take(_ANSWER_NAMES, columns.answer)
+        text, answer = self._input(), self._answer()
         if isinstance(text, list) and text[-1]["role"] == "assistant" and answer in (None, "", text[-1]["content"]):
             answer = text.pop()["content"]  # as in files for fine-tuning
         facts = self._facts(known)
@@ -140,6 +157,12 @@ class _Fields:
                 f"Rename one, or choose with --column {usual[0]}={present[0]}."
             )
         return _set_or_none(self._rest.pop(present[0])) if present else None
+
+    def _answer(self) -> Any:
+        likely = [name for name in _LIKELY_ANSWERS if name in self._rest]
+        if len(likely) == 1 and not self._columns.answer and not any(name in self._rest for name in _ANSWER_NAMES):
+            return _set_or_none(self._rest[likely[0]])
+        return self._take(_ANSWER_NAMES, self._columns.answer)
 
     def _input(self) -> Any:
         """Text, or a chat if any part is one."""

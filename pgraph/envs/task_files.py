@@ -9,13 +9,13 @@ from pgraph.core.task import split_named
 from pgraph.documents.files import file_ending, read_text
 from pgraph.documents.parser import parse_json, read_json_lines
 from pgraph.documents.schema import field_name
-from pgraph.documents.tables import NoHeader, Record, read_csv
-from pgraph.documents.workbooks import file_and_sheet, read_sheets
+from pgraph.documents.tables import CSV_ENDINGS, NoHeader, Record, read_csv
+from pgraph.documents.workbooks import WORKBOOK_ENDINGS, file_and_sheet, read_sheets
 from pgraph.envs.task_fields import ID_NAMES, INPUT_NAMES, PlacedTask, no_column, no_input, tasks_of
 from pgraph.errors import InputError
 
 MAX_BYTES = 1_000_000_000
-_ENDINGS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xlsm")
+_ENDINGS = (".jsonl", ".ndjson", ".json", *CSV_ENDINGS, *WORKBOOK_ENDINGS)
 
 
 def read_tasks(source: TaskSource, prefix: str = "task", columns: ColumnNames | None = None) -> list[PlacedTask]:
@@ -40,7 +40,7 @@ def read_records(source: Path, columns: Columns | None = None) -> Iterable[Recor
         return _json(path)
     inputs = [field_name(name) for name in columns.input or INPUT_NAMES]
     try:
-        if ending in (".csv", ".tsv"):
+        if ending in CSV_ENDINGS:
             ids = [field_name(columns.id)] if columns.id else ID_NAMES
             return read_csv(path, MAX_BYTES, inputs, as_typed=[*inputs, *ids])
         return _of_sheets(path, read_sheets(path, inputs, sheet))

@@ -15,6 +15,7 @@ from pgraph.documents.parser import read_document
 from pgraph.documents.schema import SchemaT, explain, field_name, merged
 from pgraph.envs.loader import BUNDLED, Wanted, bundled_graph, load_environment
 from pgraph.envs.splits import in_training_order, split_tasks
+from pgraph.envs.task_fields import missing_answers
 from pgraph.envs.toolboxes import all_tools
 from pgraph.errors import InputError
 from pgraph.graph.files import RETAINED_GRAPH, usable_graph
@@ -57,6 +58,7 @@ class Experiment:
         train, validation, test = map(len, self.splits)
         return f"{self.env.name}: {train} training, {validation} validation and {test} test tasks", [
             *self.notes,
+            *(missing_answers([task for split in self.splits for task in split]) if self.env.score else ()),
             f"solver: {_solver_in_words(settings)}",
             f"refiner: {_refiner_in_words(settings)}" if settings.rounds else "no rounds: the graph is only evaluated",
             f"run folder: {settings.out}",

@@ -64,7 +64,7 @@ BROKEN = [
     ('input,answer\na,1\n"b,2\n', "t.csv", "t.csv:3: not valid CSV"),
     ("input,Answer,answer\na,1,2", "t.csv", "the column 'answer' appears twice"),
     ("text,answer\na,1", "t.csv", "no header row names the task's text"),
-    ("input;answer\na;1,234", "t.csv", "t.csv:2: write '1,234' as 1.234 or 1234"),
+    ("input;answer\na;1,234", "t.csv", "t.csv:2: write '1,234' as 1.2340 or 1234"),
     (CSV.encode("cp1252"), "t.csv", "t.csv:2: the text is not UTF-8"),
     (JSONL + '{"input": ', "t.jsonl", "t.jsonl:3: not valid JSON"),
     (JSONL + '{"input": "a", "input": "b"}', "t.jsonl", "t.jsonl:3: not valid JSON: duplicate key 'input'"),
@@ -135,3 +135,50 @@ def test_two_names_for_one_split_lose_no_task():
 def test_bad_splits_are_refused(tasks, counts, message):
     with pytest.raises(InputError, match=message):
         split(tasks, counts)
+
+
+def amounts(*cells):
+    rows = "".join(f"q{number};{cell}\n" for number, cell in enumerate(cells))
+    Path("t.csv").write_text(f"input;amount\n{rows}")
+    return [each.task.facts["amount"] for each in read_tasks("t.csv", columns={"facts": ["amount"]})]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["40,5", "1.250", "35"], [40.5, 1250, 35]),
+        (["1.250,75", "2.000.000"], [1250.75, 2_000_000]),
+        (["1.250", "0.5"], [1.25, 0.5]),
+    ],
+)
+def test_a_point_is_read_as_the_rest_of_the_file_shows(cells, numbers):
+    assert amounts(*cells) == numbers
+
+
+@pytest.mark.parametrize("cells", [["35", "1.250"], ["40,5", "1.250", "2.5"]])
+def test_a_point_that_could_be_either_is_refused(cells):
+    with pytest.raises(InputError, match=r"t\.csv:3: .*1\.250"):
+        amounts(*cells)
+
+
+@pytest.mark.parametrize("name", ["ground_truth", "Reference", "ideal", "Gold Answer"])
+def test_an_answer_is_found_under_its_other_names(name):
+    [(_, task, _)] = read_tasks([{"input": "Why?", name: "late"}])
+    assert task.answer == task.data[name] == "late"
+
+
+def test_a_usual_name_outranks_one_that_may_mean_something_else():
+    [(_, task, _)] = read_tasks([{"input": "Why?", "reference": "A-17", "expected": "late"}])
+    assert task.answer == "late"
+
+
+def test_a_run_says_when_no_task_has_an_answer(cli):
+    Path("task.py").write_text(
+        "import pgraph\n"
+        "tasks = [{'input': f'Job {n}', 'wanted': 'late'} for n in range(8)]\n"
+        "env = pgraph.Environment(tasks=tasks, score=lambda task, episode: episode.answer == task.answer)\n"
+    )
+    said = cli("evolve", "task.py:env", "--model", "none", "--rounds", 0).stderr
+    assert "no task has an answer" in said and "wanted" in said
+    named = cli("evolve", "task.py:env", "--model", "none", "--rounds", 0, "--column", "answer=wanted").stderr
+    assert "no task has an answer" not in named

@@ -243,8 +243,8 @@ def test_scores_as_a_mapping_or_as_swe_bench_reports_them(data):
     [
         ("s.csv", "id,score\n2,1", r"runs.json: record 2: the record has no score in s.csv, under its ids \['1'\]"),
         ("s.csv", "id,score\n1,1\n1,0", "s.csv:3: '1' has two different scores"),
-        ("s.csv", "id,score\n1,0,5", "s.csv:2: .* more cells"),
-        ("s.csv", "name,score\n1,1", "s.csv:2: a score needs its run's id"),
+        ("s.csv", "id,score\n1,0,5", "s.csv:2: more cells"),
+        ("s.csv", "name,score\n1,1", "s.csv:1: a score needs its run's id"),
         ("s.csv", "id,points\n1,1", "s.csv:2: '1' has no score .* --score"),
         ("s.json", {"1": 1, "2": 0}, "record 1: its ids have different scores"),
         ("s.json", {"1": 85}, "s.json: the score 85 is not from 0 to 1"),
@@ -314,3 +314,53 @@ def test_an_exception_as_the_agents_sdk_reports_it_is_a_failed_call():
     Path("runs.jsonl").write_text(json.dumps({"score": 1, "messages": [USER, call, result]}))
     [log] = read_logs(Path("runs.jsonl"))
     assert log.episode.steps[0].error == "tool"
+
+
+LATE = '{"state": "late"}'
+RESPONSE = {"type": "tool_call_response", "id": "c1", "response": LATE}
+
+
+def tool_span(**attributes):
+    return {"trace_id": "t", "span_id": "s", "attributes": {"gen_ai.tool.name": "track", **attributes}}
+
+
+def traced(span):
+    Path("scores.csv").write_text("Scores of March\n\nTrace ID;Score\nt;0,5\n")
+    Path("spans.json").write_text(json.dumps([span]))
+    return "spans.json"
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"gen_ai.tool.input": '{"box": 2}', "gen_ai.tool.output": LATE},
+        {"tool_arguments": '{"box": 2}', "tool_response": LATE},
+        {"input.value": '{"box": 2}', "output.value": LATE},
+        {"content": '{"box": 2}', "message": json.dumps([{"text": LATE}])},
+        *(
+            {
+                "gen_ai.input.messages": [{"parts": [{"type": "tool_call", "name": "track", "arguments": {"box": 2}}]}],
+                "gen_ai.output.messages": json.dumps([message]),
+            }
+            for message in (RESPONSE, {"parts": [RESPONSE]}, {"role": "tool", "parts": [RESPONSE]}, {"content": LATE})
+        ),
+    ],
+)
+def test_a_tools_span_gives_its_result_under_any_usual_key(attributes):
+    [log] = read_logs(Path(traced(tool_span(**attributes))), ScoreFile(Path("scores.csv")))
+    [step] = log.episode.actions
+    assert (step.arguments, step.facts, log.episode.score) == ({"box": 2}, {"state": "late"}, 0.5)
+
+
+def test_a_log_whose_results_are_lost_says_so():
+    lost = pgraph.learn(traced(tool_span(kept_elsewhere=LATE)), scores="scores.csv")
+    assert len(lost.warnings) == 1 and "track" in lost.warnings[0]
+    assert not pgraph.learn(traced(tool_span(tool_response=LATE)), scores="scores.csv").warnings
+
+
+@pytest.mark.parametrize("wrap", [lambda listing: listing, lambda listing: {"jsonrpc": "2.0", "result": listing}])
+def test_a_saved_answer_to_tools_list_declares_the_tools(wrap):
+    listing = {"tools": [{"name": "track", "description": "Find the parcel.", "inputSchema": {"type": "object"}}]}
+    Path("tools.json").write_text(json.dumps(wrap(listing)))
+    learned = pgraph.learn(traced(tool_span(tool_response=LATE)), scores="scores.csv", tools="tools.json")
+    assert learned.graph.nodes_for("track")

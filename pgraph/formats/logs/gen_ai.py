@@ -13,6 +13,15 @@ from pgraph.formats.logs.spans import Span
 
 _NUMBERED = re.compile(r"gen_ai\.(prompt|completion)\.(\d{1,9})\.(?:tool_calls\.(\d{1,9})\.)?(?:function\.)?(\w+)")
 """An older form, which OpenLLMetry writes."""
+_ARGUMENTS = (
+    *("gen_ai.tool.call.arguments", "gen_ai.tool.arguments", "gen_ai.tool.input", "gcp.vertex.agent.tool_call_args"),
+    *("tool_arguments", "traceloop.entity.input", "input.value", "content"),
+)
+_RESULTS = (
+    *("gen_ai.tool.call.result", "gen_ai.tool.result", "gen_ai.tool.output", "gcp.vertex.agent.tool_response"),
+    *("tool_response", "traceloop.entity.output", "output.value"),
+)
+"""Where a tool's span has them: the convention's names, and then those that instrumentations use instead."""
 
 
 def runs_in(spans: Iterable[Span]) -> Iterator[Record]:
@@ -112,11 +121,12 @@ class _Run:
 
     def _execution(self, span: Span) -> None:
         given = span.attributes
-        arguments = first(given, "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args")
+        asked = [call.arguments for said in _messages(given, "input") for call in said.calls]
+        arguments = asked[0] if asked else first(given, *_ARGUMENTS)
         call = self._call(
             str(given.get("gen_ai.tool.call.id") or ""), str(given["gen_ai.tool.name"]), arguments, "tool"
         )
-        output = first(given, "gen_ai.tool.call.result", "gcp.vertex.agent.tool_response")
+        output = _output(given)
         call.result = (
             (span.error or None) if output is None else output if type(output) is str else compact_json(output)
         )
@@ -147,15 +157,37 @@ class _Run:
             call.failed |= result.failed
 
 
+def _output(attributes: Record) -> Any:
+    """A tool's span may also have its result as a message, or as the `message` of an event."""
+    if (output := first(attributes, *_RESULTS)) is not None:
+        return output
+    messages = _messages(attributes, "output")
+    if (message := attributes.get("message")) and not messages:
+        blocks = _data(message)
+        is_text = isinstance(blocks, list) and all(first(block, "text", "json") is not None for block in blocks)
+        return text_of(blocks) if is_text else message
+    return next((said.results[0].text if said.results else said.text for said in messages), None)
+
+
 def _messages(attributes: Record, side: str) -> list[Said]:
     messages = _data(attributes.get(f"gen_ai.{side}.messages")) or _numbered(attributes, side)
     if not isinstance(messages, list):
         raise ValueError(f"`gen_ai.{side}.messages` is no list. Was it cut short by a limit on attributes' length?")
-    return [read_message(_data(message)) for message in messages]
+    return [read_message(_with_role(_data(message), side)) for message in messages]
+
+
+def _with_role(message: Any, side: str) -> Any:
+    if not isinstance(message, dict) or message.get("role"):
+        return message
+    if message.get("type") in ("tool_call", "tool_call_response"):  # a part, with no message around it
+        message = {"parts": [message]}
+    asks = message.get("tool_calls") or any(first(part, "type") == "tool_call" for part in message.get("parts") or ())
+    role = "tool" if message.get("tool_call_id") else "assistant" if asks or side == "output" else "user"
+    return message if message.get("type") else {**message, "role": role}
 
 
 def _numbered(attributes: Record, side: str) -> list[Record]:
-    messages: defaultdict[int, Record] = defaultdict(lambda: {"role": "user" if side == "input" else "assistant"})
+    messages: defaultdict[int, Record] = defaultdict(dict)
     calls: defaultdict[int, defaultdict[int, Record]] = defaultdict(lambda: defaultdict(dict))
     for key, value in attributes.items():
         if (match := _NUMBERED.fullmatch(key)) and (match[1] == "prompt") == (side == "input"):

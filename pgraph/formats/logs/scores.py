@@ -1,6 +1,5 @@
 """A run's score: in its own record, or in a second file that names the run by an id."""
 
-import csv
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,8 @@ from pgraph.core.text import clip
 from pgraph.documents.files import file_ending, read_text
 from pgraph.documents.parser import parse_json, read_json_lines
 from pgraph.documents.schema import field_name
+from pgraph.documents.tables import CSV_ENDINGS, NoHeader, read_csv
+from pgraph.documents.workbooks import WORKBOOK_ENDINGS, file_and_sheet, read_sheets
 from pgraph.errors import InputError
 from pgraph.formats.logs.fields import MAX_BYTES, RUNS, TASKS, Record, first, id_text
 
@@ -51,7 +52,7 @@ class ScoreFile:
     """A table or a list of records, a mapping from ids to scores, or SWE-bench's report."""
 
     def __init__(self, path: Path, score_field: str | None = None) -> None:
-        self.path = path
+        self.path, self._sheet = file_and_sheet(path)
         self._column: str | None = None
         """Where its records have their id. A mapping does not say which of a run's ids it goes by."""
         self._lists_only_successes = False
@@ -79,8 +80,8 @@ class ScoreFile:
 
     def _rows(self) -> list[tuple[str, str, Record]]:
         path, ending = self.path, file_ending(self.path)
-        if ending in (".csv", ".tsv"):
-            return self._keyed(_table(path))
+        if ending in (*CSV_ENDINGS, *WORKBOOK_ENDINGS):
+            return self._keyed(_table(path, self._sheet))
         if ending in (".jsonl", ".ndjson"):
             return self._keyed(list(read_json_lines(path, MAX_BYTES)))
         data = parse_json(read_text(path, MAX_BYTES), path)
@@ -109,17 +110,12 @@ def _tidy(row: Record) -> Record:
     return {field_name(key): value for key, value in row.items()}
 
 
-def _table(path: Path) -> list[tuple[str, Any]]:
-    lines = read_text(path, MAX_BYTES).lstrip("\r\n").splitlines(keepends=True)
-    delimiter = max(",;\t", key=lambda sign: "".join(lines[:1]).count(sign))
-    reader = csv.DictReader(lines, delimiter=delimiter, skipinitialspace=True)
-    rows: list[tuple[str, Any]] = []
+def _table(path: Path, sheet: str | None) -> list[tuple[str, Any]]:
     try:
-        for row in reader:
-            if any(row.get(None, ())):
-                raise csv.Error("it has more cells than the first line")
-            if cells := {name.strip(): cell.strip() for name, cell in row.items() if name and cell and cell.strip()}:
-                rows.append((f"{path}:{reader.line_num}", cells))
-    except csv.Error as error:
-        raise InputError(f"{path}:{reader.line_num}: not a row of the table: {error}.") from None
-    return rows
+        if file_ending(path) in CSV_ENDINGS:
+            rows = list(read_csv(path, MAX_BYTES, RUNS, as_typed=RUNS))
+        else:
+            rows = [row for rows in read_sheets(path, RUNS, sheet).values() for row in rows]
+    except NoHeader as error:
+        raise InputError(f"{error.place}: a score needs its run's id, under {', '.join(RUNS)}.") from None
+    return [(place, {name: cell for name, cell in row.items() if cell}) for place, row in rows]
