@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from pgraph.documents.schema import Place
 from pgraph.graph.expressions import ALWAYS, ExpressionError, Facts, describe_facts, expression
-from pgraph.graph.probes import is_simple, probes
+from pgraph.graph.probes import is_simple, probes, spelt_out
 from pgraph.graph.schema import Edge, Graph
 
 _EVALUATIONS = 300_000
@@ -33,26 +33,28 @@ class _Trial(NamedTuple):
 def fork_problems(graph: Graph) -> Iterator[tuple[str, Place]]:
     forks: defaultdict[tuple[str, bool], list[int]] = defaultdict(list)
     unconditional: dict[tuple[str, bool], Edge] = {}
-    for index, edge in enumerate(graph.edges):
+    ends = {name for routine in graph.routines.values() for name in routine.ends}
+    for index, edge in enumerate(graph.all_edges):
         fork = edge.source, edge.on_error
         if not (edge.when or edge.condition or graph.is_placeholder(edge)):
             unconditional.setdefault(fork, edge)
-        elif edge.when and edge.source not in graph.ends:
+        elif edge.when and edge.source not in ends:
             forks[fork].append(index)
             if rival := unconditional.get(fork):
-                cause = f"{rival} comes first and has no condition"
-                yield f"The edge {edge} is shadowed in a strict run with no model: {cause}.", ("edges", index)
+                cause = f"with no model: {rival} comes first and has no condition"
+                yield f"The edge {edge} is shadowed in a strict run {cause}.", graph.edge_place(index)
     limit = max(16, min(5000, _EVALUATIONS // max(1, sum(map(len, forks.values())))))
-    position = {node.id: index for index, node in enumerate(graph.nodes)}
-    computed = frozenset(name for node in graph.nodes for name in node.set)
+    places = {n.id: (*r.place, "nodes", i) for r in graph.routines.values() for i, n in enumerate(r.nodes)}
+    inputs = (name for routine in graph.routines.values() for name in routine.inputs)
+    computed = frozenset((*inputs, *(name for node in graph.all_nodes for name in node.set)))
     for (source, on_error), indices in forks.items():
-        edges = [graph.edges[index] for index in indices]
-        trial = _try(tuple(edge.when for edge in edges), limit, computed)
+        edges = [graph.all_edges[index] for index in indices]
+        trial = _try(tuple(spelt_out(graph, edge.when).text for edge in edges), limit, computed)
         has_fallback = on_error or any(not edge.when and not edge.on_error for edge in graph.edges_from(source))
         if trial.gap is not None and not has_fallback:
-            yield f"The node {source!r} has a gap: no edge applies{_when(trial.gap)}.", ("nodes", position[source])
+            yield f"The node {source!r} has a gap: no edge applies{_when(trial.gap)}.", places[source]
         for rank, problem in _edge_problems(edges, trial):
-            yield f"The edge {edges[rank]} {problem}.", ("edges", indices[rank])
+            yield f"The edge {edges[rank]} {problem}.", graph.edge_place(indices[rank])
 
 
 def _edge_problems(edges: list[Edge], trial: _Trial) -> Iterator[tuple[int, str]]:

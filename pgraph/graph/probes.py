@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
-from pgraph.graph.expressions import Expression
+from pgraph.graph.expressions import Expression, expression
 from pgraph.graph.expressions.methods import LIST_METHODS, TEXT_METHODS
 from pgraph.graph.expressions.parser import PLAIN
+from pgraph.graph.schema import Graph
 
 OTHER = "(other)"
 """Stands for any text that no expression names."""
@@ -19,6 +20,7 @@ _TEXTS = ("task", "result", "error")
 _DATES = ("2025-01-01", "2025-01-02", "2025-01-31", "2025-04-01", "2026-01-31")
 _LONGEST_LIST = 100
 _LONGEST_SIMPLE = 2000
+_MOST_PARTS = 20_000
 
 Kind = Literal["number", "list", "text", "date"]
 
@@ -30,6 +32,54 @@ class Probes(NamedTuple):
     """Whether their combinations show all that the expressions can do, as when facts meet only literals."""
     guessed: bool
     """Whether a fact is used in several ways, which its values may not all suit."""
+
+
+def spelt_out(graph: Graph, text: str) -> Expression:
+    """With each parameter as its value and each term as its formula, or as it is if that would be very long."""
+    source = expression(text)
+    if source.names.isdisjoint(graph.parameters) and source.names.isdisjoint(graph.terms):
+        return source
+    try:
+        return expression(ast.unparse(_Speller(graph).spelt(source.tree, {})))
+    except (ValueError, RecursionError):
+        return source
+
+
+class _Speller:
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._room = graph, _MOST_PARTS
+
+    def spelt(self, node: Any, given: dict[str, ast.expr]) -> Any:
+        """`given` holds the arguments of the term that the node is in."""
+        self._spend(1)
+        match node:
+            case ast.Call(ast.Name(name), positional, named) if name in self._graph.terms:
+                term = self._graph.terms[name]
+                values = dict(zip(term.of, positional, strict=False)) | {str(k.arg): k.value for k in named}
+                return self.spelt(expression(term.formula).tree, {k: self.spelt(v, given) for k, v in values.items()})
+            case ast.Name(dotted) if value := self._value(dotted.partition(".")[0], given):
+                self._spend(sum(1 for _ in ast.walk(value)))
+                for field in dotted.split(".")[1:]:
+                    value = ast.Attribute(value, field)
+                return value
+            case ast.AST():
+                return type(node)(**{field: self.spelt(child, given) for field, child in ast.iter_fields(node)})
+            case list():
+                return [self.spelt(each, given) for each in node]
+        return node
+
+    def _value(self, name: str, given: dict[str, ast.expr]) -> ast.expr | None:
+        if name in given:
+            return given[name]
+        if name in self._graph.parameters:
+            return expression(repr(self._graph.parameters[name].value)).tree
+        term = self._graph.terms.get(name)
+        return self.spelt(expression(term.formula).tree, {}) if term and not term.of else None
+
+    def _spend(self, parts: int) -> None:
+        self._room -= parts
+        if self._room < 0:
+            raise ValueError("too long")
 
 
 def probes(expressions: Iterable[Expression]) -> Probes:

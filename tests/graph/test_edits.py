@@ -1,9 +1,11 @@
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pgraph import Edge, Edits, Graph, Node
+from pgraph.graph.changes import changes
+from pgraph.graph.edits import reassembled
 from pgraph.graph.neighbourhood import two_hops
-from pgraph.graph.schema import Precondition
+from pgraph.graph.schema import Handler, Precondition
 
 
 def edge(source, target, when="", **more):
@@ -135,3 +137,68 @@ def test_two_hops_are_the_edges_of_a_node_and_of_its_successors(edges):
 def test_an_edge_goes_before_a_fallback_that_the_same_edits_add():
     edits = Edits(add_edges=[edge("b", "End", "ALWAYS"), edge("b", "a", "x > 1")])
     assert [each.target for each in edits.apply(FORK).edges_from("b")] == ["a", "End"]
+
+
+@st.composite
+def named_graphs(draw):
+    words, values = st.sampled_from(["", "Words."]), st.sampled_from([0, 1, True, "a", {"k": None}, [1]])
+    handlers = st.lists(st.builds(Handler, when=st.sampled_from("xy"), on_error=st.booleans()), max_size=2)
+    facts = st.lists(st.sampled_from("xy"), max_size=2, unique=True)
+
+    def some(parts):
+        return draw(st.dictionaries(st.sampled_from("pq"), parts))
+
+    bodies = graphs().map(lambda body: {"nodes": body.nodes, "edges": body.edges})
+    heads = st.fixed_dictionaries({"description": words, "inputs": facts, "outputs": facts, "handlers": handlers})
+    return draw(graphs()).replace(
+        parameters=some(st.fixed_dictionaries({"value": values, "means": words})),
+        terms=some(st.fixed_dictionaries({"of": facts, "means": words, "is": st.sampled_from("xy")})),
+        procedures=some(st.builds(dict.__or__, bodies, heads)),
+        handlers=draw(handlers),
+    )
+
+
+def all_behaviour(of):
+    bodies = {
+        name: (behaviour(Graph(nodes=each.nodes, edges=each.edges)), each.model_dump(exclude={"nodes", "edges"}))
+        for name, each in of.procedures.items()
+    }
+    names = [{name: repr(part) for name, part in section.items()} for section in (of.parameters, of.terms)]
+    return behaviour(of.replace(procedures={})), bodies, names, of.handlers
+
+
+@settings(max_examples=25, derandomize=True)
+@given(named_graphs(), named_graphs())
+def test_stored_edits_lead_between_graphs_with_names_and_procedures(old, new):
+    stored = Edits.model_validate_json(Edits.between(old, new).model_dump_json(exclude_defaults=True))
+    assert all_behaviour(stored.apply(old)) == all_behaviour(new)
+    assert reassembled(new).digest == new.digest
+    assert changes(old, new) or all_behaviour(old) == all_behaviour(new)
+
+
+FINES = Graph.model_validate(
+    {
+        "parameters": {"fine": {"value": {"book": 1, "map": 2}, "means": "the fine"}},
+        "procedures": {"look": {"nodes": [{"id": "read", "auto": True, "set": {"a": "1", "b": "2", "c": "3"}}]}},
+        "nodes": [{"id": "Start", "run": "look"}],
+    }
+)
+
+
+def test_one_field_is_changed_and_the_rest_stay():
+    change = {"change_nodes": [{"id": "read", "set": {"d": "4", "a": "0", "b": None}}]}
+    edits = Edits(parameters={"fine": {"value": {"book": 5, "map": 2}}}, procedures={"look": change})
+    assert changes(FINES, edits.apply(FINES)) == [
+        "~ parameter fine: has 5 for 'book', not 1",
+        "~ node look/read: no longer sets b",
+        "~ node look/read: sets a to '0', not '1'",
+        "~ node look/read: now sets d to '4'",
+    ]
+
+
+def test_a_change_to_what_does_not_exist_is_named():
+    edits = Edits(
+        parameters={"fines": {"means": "x"}}, terms={"t": {}}, procedures={"look": {"change_nodes": [{"id": "red"}]}}
+    )
+    assert [message.split("'")[1] for message in edits.misfits(FINES)] == ["look", "fines", "t"]
+    assert edits.apply(FINES).digest == FINES.digest

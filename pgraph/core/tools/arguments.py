@@ -10,7 +10,8 @@ from pgraph.graph.schema import Graph
 
 
 def argument_errors(graph: Graph, tools: Mapping[str, ToolSpec]) -> Iterator[Finding]:
-    for index, node in enumerate(graph.nodes):
+    placed = ((node, (*r.place, "nodes", i)) for r in graph.routines.values() for i, node in enumerate(r.nodes))
+    for node, place in placed:
         if node.action and node.tool and node.tool in tools:
             spec = tools[node.tool]
             parameters = spec.parameters.get("properties", {})
@@ -18,4 +19,4 @@ def argument_errors(graph: Graph, tools: Mapping[str, ToolSpec]) -> Iterator[Fin
                 if unknown := [name for name in by_parameter(node.action, list(parameters)) if name not in parameters]:
                     raise ValueError(f"{spec.signature} has no {unknown[0]!r}.{suggestion(unknown[0], parameters)}")
             except ValueError as error:
-                yield Finding("error", f"At the node {node.id!r}, {error}", ("nodes", index, "action"))
+                yield Finding("error", f"At the node {node.id!r}, {error}", (*place, "action"))

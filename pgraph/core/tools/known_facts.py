@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from pgraph.core.tools.tool import ToolSpec
-from pgraph.documents.schema import Place
 from pgraph.errors import suggestion
 from pgraph.graph.checks import Finding, reachable
-from pgraph.graph.expressions import expression
-from pgraph.graph.schema import Graph
+from pgraph.graph.places import Site, expressions, reads
+from pgraph.graph.schema import Edge, Graph, Node, Precondition
 from pgraph.graph.walker import BUILT_IN
 
 _ERROR_FACTS = ("error", "error.kind", "error.message", "error.retryable")
@@ -31,41 +30,40 @@ def unknown_facts(graph: Graph, tools: Mapping[str, ToolSpec], given: Collection
     for facts in declared.values():
         for name, is_closed in (facts or {}).items():
             known[name] = known.get(name, True) and is_closed
-    known |= dict.fromkeys([*given, *BUILT_IN, *(name for node in graph.nodes for name in node.set | node.ask)], False)
-    undeclared = {node.id for node in graph.nodes if node.tool and declared.get(node.tool) is None}
+    outputs = (name for routine in graph.routines.values() for name in (*routine.inputs, *routine.outputs))
+    own = (name for node in graph.all_nodes for name in (*node.set, *node.ask))
+    known |= dict.fromkeys([*given, *BUILT_IN, *own, *outputs], False)
+    undeclared = {node.id for node in graph.all_nodes if node.tool and declared.get(node.tool) is None}
     unsure = reachable(graph, undeclared)
 
-    for text, node, own, where, place in _conditions(graph):
+    for site in expressions(graph):
+        if site.role in ("term", "argument"):  # a term is read where it is used, and a model may supply an argument
+            continue
+        node, special, where = _reader(site)
         if node in unsure or (node is None and undeclared):
             continue
-        names = known | dict.fromkeys(own, False)
-        for fact in sorted(expression(text).facts):
+        names = known | dict.fromkeys(special, False)
+        for fact in sorted(reads(graph, site.expression).facts):
             if _is_known(fact, names):
                 continue
-            if suggestion(fact, names, cutoff=_LIKENESS) or names.get(fact.rpartition(".")[0]):
-                message = f"{where} reads {fact!r}, which no tool returns and nothing sets.{suggestion(fact, names)}"
-                yield Finding("error", message, place)
+            hint = suggestion(fact, [*names, *graph.parameters, *graph.terms], cutoff=_LIKENESS)
+            if hint or names.get(fact.rpartition(".")[0]):
+                message = f"{where} reads {fact!r}, which no tool returns and nothing sets."
+                yield Finding("error", message + (hint or suggestion(fact, names)), site.place)
 
 
-def _conditions(graph: Graph) -> Iterator[tuple[str, str | None, Collection[str], str, Place]]:
-    """Each with the node where it is read, the names that only it has, and its place in words and in the file."""
-    for index, edge in enumerate(graph.edges):
-        if edge.when:
-            where = f"The `when` of the edge {edge.source} -> {edge.target}"
-            yield edge.when, edge.source, _ERROR_FACTS if edge.on_error else (), where, ("edges", index, "when")
-    for index, node in enumerate(graph.nodes):
-        if node.postcondition:
-            yield (
-                node.postcondition,
-                node.id,
-                (),
-                f"The postcondition of {node.id!r}",
-                ("nodes", index, "postcondition"),
-            )
-        for name, text in node.set.items():
-            yield text, node.id, (), f"The `set` of {name!r} at {node.id!r}", ("nodes", index, "set")
-    for index, rule in enumerate(graph.preconditions):
-        yield rule.when, None, ["arguments"], f"The precondition of {rule.tool!r}", ("preconditions", index, "when")
+def _reader(site: Site) -> tuple[str | None, Collection[str], str]:
+    """The node where it is read, the names that only it has, and its place in words."""
+    match site.owner:
+        case Edge(source=source, target=target, on_error=failed):
+            return source, _ERROR_FACTS if failed else (), f"The `when` of the edge {source} -> {target}"
+        case Node(id=name) if site.role == "value":
+            return name, (), f"The `set` of {site.place[-1]!r} at {name!r}"
+        case Node(id=name):
+            return name, (), f"The postcondition of {name!r}"
+        case Precondition(tool=tool):
+            return None, ["arguments"], f"The precondition of {tool!r}"
+    return None, _ERROR_FACTS, "The `when` of a handler"
 
 
 def _is_known(fact: str, names: Known) -> bool:

@@ -15,8 +15,8 @@ from pgraph.evolution.parts import UnreadableReply
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Edge, Graph, Node
 
-_EDIT_LISTS = [name for name in Edits.model_fields if name != "start"]
-_GRAPH_PARTS = ("start", "nodes", "edges", "preconditions")
+_EDIT_LISTS = [name for name in Edits.model_fields if name not in ("start", "description")]
+_GRAPH_PARTS = [name for name in Graph.model_fields if name not in ("format", "name", "origin")]
 _KEYS = (*_EDIT_LISTS, "nodes", "alternatives")
 _OPENING = re.compile(r'\{\s*"(' + "|".join(_KEYS) + ')"')
 _ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?')
@@ -46,13 +46,16 @@ def as_edits(proposal: Any, graph: Graph) -> Edits:
     if not isinstance(proposal, dict) or not any(key in proposal for key in (*_EDIT_LISTS, "nodes")):
         raise UnreadableReply("A proposal must be a JSON object of edits, or of `nodes` and `edges`.")
     is_whole = proposal.get("nodes") is not None
-    if is_whole and any(proposal.get(key) for key in _EDIT_LISTS):
+    if is_whole and any(proposal.get(key) for key in _EDIT_LISTS if key not in _GRAPH_PARTS):
         raise UnreadableReply("The reply has both edits and a whole graph. Give only one of the two.")
     # Other keys are the model's commentary, which must not enter the graph.
     parts = {key: _plain(key, proposal.get(key)) for key in (_GRAPH_PARTS if is_whole else Edits.model_fields)}
     try:
         if not is_whole:
-            return Edits.model_validate(parts)
+            edits = Edits.model_validate(parts)
+            if misfits := list(edits.misfits(graph)):
+                raise UnreadableReply(" ".join(misfits[:_MOST_FAULTS]))
+            return edits
         whole = Graph.model_validate(parts | {"start": parts["start"] or graph.start})
     except ValidationError as error:
         faults = [_name_of(parts, place) + message for place, message in problems(error)[:_MOST_FAULTS]]
@@ -61,6 +64,8 @@ def as_edits(proposal: Any, graph: Graph) -> Edits:
 
 
 def _plain(key: str, items: Any) -> Any:
+    if key == "procedures" and isinstance(items, dict):
+        return {n: {k: _plain(k, v) for k, v in p.items()} if isinstance(p, dict) else p for n, p in items.items()}
     if not isinstance(items, list):
         return items
     commentary = _COMMENTARY - {"reason"} if key.endswith("preconditions") else _COMMENTARY
