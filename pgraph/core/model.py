@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 from pgraph.core.profile import Profile, ToolFormat
 from pgraph.core.text import compact_json, without_reasoning
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.errors import PgraphError
+from pgraph.secrecy import hide
 
 Message = dict[str, Any]
 """In the OpenAI chat shape."""
@@ -50,10 +51,12 @@ class Request:
     """Set by the runtime. It is the same for each try of a request, also after a resume."""
     reply_tokens: int | None = None
     """The room that its reply needs, for a model whose usual limit is short. The user's `max_tokens` overrides it."""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """What the user's own agent asked for, such as `tool_choice`, under OpenAI's names."""
 
     def payload(self) -> dict[str, Any]:
         """A fresh copy in the OpenAI chat shape."""
-        payload: dict[str, Any] = {"messages": [dict(message) for message in self.messages]}
+        payload: dict[str, Any] = {**self.params, "messages": [dict(message) for message in self.messages]}
         if self.tools:
             payload["tools"] = [{"type": "function", "function": tool.declaration} for tool in self.tools]
         if self.schema:
@@ -62,6 +65,17 @@ class Request:
                 "json_schema": {"name": "reply", "schema": self.schema},
             }
         return payload
+
+    def without_secrets(self) -> "Request":
+        described = hide([[tool.description, tool.parameters] for tool in self.tools])
+        tools = [
+            tool
+            if [tool.description, tool.parameters] == [text, schema]
+            else replace(tool, description=text, parameters=schema)
+            for tool, (text, schema) in zip(self.tools, described, strict=True)
+        ]
+        hidden = replace(self, messages=hide(list(self.messages)), tools=tools, schema=hide(self.schema))
+        return replace(hidden, params=hide(dict(self.params))) if self.params else hidden
 
     @property
     def most_tokens(self) -> int:

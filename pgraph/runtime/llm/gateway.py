@@ -17,7 +17,6 @@ from pgraph.runtime.llm.budget import Budget
 from pgraph.runtime.llm.diagnosis import IN_DOUBT, Diagnosis
 from pgraph.runtime.llm.retries import Tries
 from pgraph.runtime.llm.throttle import Throttle
-from pgraph.secrecy import hide
 from pgraph.store.journal import Journal, Position
 
 _Attempt = tuple[Reply, Callable[[], None]]
@@ -44,8 +43,9 @@ class ModelGateway:
         self._noted: set[str] = set()
 
     async def ask(self, role: Role, request: Request, at: Position) -> Reply:
-        request = _without_secrets(request)
-        key = digest([at, role, request.messages, [tool.declaration for tool in request.tools], request.schema])
+        request = request.without_secrets()
+        asked = [at, role, request.messages, [tool.declaration for tool in request.tools], request.schema]
+        key = digest([*asked, request.params] if request.params else asked)
         request = replace(request, id=key)
         # The same request from two episodes at once must get one reply, or a resumed run could differ.
         async with self._asking.setdefault(key, asyncio.Lock()):
@@ -154,17 +154,6 @@ class ModelGateway:
 
     def _named(self, role: Role) -> str:
         return f"The {role} model {self.models[role].name!r}"
-
-
-def _without_secrets(request: Request) -> Request:
-    described = hide([[tool.description, tool.parameters] for tool in request.tools])
-    tools = [
-        tool
-        if [tool.description, tool.parameters] == [text, schema]
-        else replace(tool, description=text, parameters=schema)
-        for tool, (text, schema) in zip(request.tools, described, strict=True)
-    ]
-    return replace(request, messages=hide(list(request.messages)), tools=tools, schema=hide(request.schema))
 
 
 def _counted(reply: Reply, request: Request, model: Model) -> Reply:
