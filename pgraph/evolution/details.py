@@ -16,6 +16,8 @@ _BY_SHAPE = re.compile(
 _INTRODUCED = re.compile(
     r"\b(?:(?i:my name is|i am|i'm|this is)(?= \w+ [A-Z])|(?i:my name is)|Mrs?\.?|Ms\.?) ([A-Z][a-z]+(?: [A-Z][a-z]+)?)"
 )
+CODE = re.compile(r"\b(?=\w{5,64}\b)(?=\w*[a-z]\w*\d\d)\w+", re.IGNORECASE | re.ASCII)
+"""Such as QX1171."""
 _LONGEST_VALUE = 120
 _MOST_TEXT = 20_000
 
@@ -27,7 +29,9 @@ def details_in(episode: Episode) -> dict[Personal, list[str]]:
     texts = dict.fromkeys([episode.input, episode.feedback, *(step.observation for step in episode.steps)])
     for path, kind, value in (field for part in parts for field in _fields(part)):
         texts[value] = None
-        if kind and len(value) <= _LONGEST_VALUE:
+        if not kind and CODE.fullmatch(value):
+            found[Personal.PERHAPS][value] = None
+        elif kind and len(value) <= _LONGEST_VALUE:
             is_a_name = kind is Personal.SURELY and path[-1].lower().endswith("name")
             found[kind] |= dict.fromkeys([value, *(value.split() if is_a_name else ())])
     surely = [*_BY_SHAPE.findall("\n".join(text[:_MOST_TEXT] for text in texts)), *_INTRODUCED.findall(episode.input)]

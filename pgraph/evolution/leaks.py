@@ -15,7 +15,7 @@ from pgraph.core.privacy import Personal
 from pgraph.core.task import Task
 from pgraph.core.tools.summary import describe_tool
 from pgraph.core.tools.tool import ToolSpec
-from pgraph.evolution.details import details_in
+from pgraph.evolution.details import CODE, details_in
 from pgraph.graph import places
 from pgraph.graph.expressions import syntax
 from pgraph.graph.schema import Graph
@@ -25,8 +25,6 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 """Scripts in which spaces do not set words apart, so that each letter counts as a word."""
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _SENTENCE_END = re.compile(r"[.?!]\s|[\n\u3002\uff1f\uff01]")
-_CODE = re.compile(r"\b(?=\w{5,64}\b)(?=\w*[a-z]\w*\d\d)\w+", re.IGNORECASE | re.ASCII)
-"""Such as QX1171."""
 _PLAIN_WORDS = re.compile(r"[a-z]+([ _-][a-z]+){0,3}|[A-Z]+(_[A-Z]+)*|[-+]?[\d,]{1,7}(\.\d+)?")
 """A common word, a label or an amount. It says nothing of a task, even where it is that task's answer."""
 _COMMON_ANSWERS = "true false none null unknown"
@@ -54,9 +52,11 @@ class LeakDetector:
         self._public = _words(f"{public_text} {_COMMON_ANSWERS}")
         self._labels = _labels(train)
         self._personal: dict[str, str] = {}
+        self._codes: set[str] = set()
+        """One customer may have several tasks, so these are the domain's only if most tasks have them."""
         self._particular: dict[str, str] = {}
         self._tasks_with: defaultdict[str, set[str]] = defaultdict(set)
-        """These three are by the words of a text, and the next three by task."""
+        """Those are by the words of a text, and the next three by task."""
         self._answers: dict[str, set[str]] = {}
         self._questions: dict[str, str] = {}
         self._observed: dict[str, str] = {}
@@ -68,6 +68,7 @@ class LeakDetector:
             observed = " ".join(dict.fromkeys(step.observation for step in episode.steps))[:_MOST_TEXT]
             self._observed[task.id] = max(_words(observed), self._observed.get(task.id, ""), key=len)
             details = details_in(episode)
+            self._codes.update(_words(text) for text in details[Personal.PERHAPS] if CODE.search(text))
             self._personal |= {_words(text): text for text in details[Personal.SURELY]}
             for text in (*self._distinctive(task), *_quotable(episode.input), *details[Personal.PERHAPS]):
                 if not _PLAIN_WORDS.fullmatch(text):
@@ -107,7 +108,8 @@ class LeakDetector:
             for task, text in self._questions.items()
             if task in self._tasks_with[words] or words in text or words in self._observed[task]
         )
-        return len(list(islice(having, _MANY_TASKS))) == _MANY_TASKS
+        many = max(_MANY_TASKS, len(self._questions) // 2 + 1) if words in self._codes else _MANY_TASKS
+        return len(list(islice(having, many))) == many
 
     def _is_answer_to(self, key: str, value: str) -> bool:
         """Whether the key picks out one task, and the value is its answer."""
@@ -137,9 +139,10 @@ def _answers(task: Task) -> set[str]:
 
 def _labels(tasks: Sequence[Task]) -> set[str]:
     """Where most tasks share their answer with another, answers are class labels, and the rare ones are too."""
-    counts = Counter(answer for task in {task.id: task for task in tasks}.values() for answer in _answers(task))
-    rare = sum(count == 1 for count in counts.values())
-    return set(counts) if rare <= counts.total() / 2 else set()
+    answers = {task.id: _answers(task) for task in tasks}.values()
+    counts = Counter(answer for each in answers for answer in each)
+    is_rare = [any(counts[answer] == 1 for answer in each) for each in answers if each]
+    return set(counts) if sum(is_rare) <= len(is_rare) / 2 else set()
 
 
 def _quotable(question: str) -> Iterator[str]:
@@ -147,7 +150,7 @@ def _quotable(question: str) -> Iterator[str]:
     if len(_words(question).split()) >= _SHORTEST_QUESTION:
         yield question
     yield from (each for each in _SENTENCE_END.split(question) if len(_words(each).split()) >= _SHORTEST_SENTENCE)
-    yield from _CODE.findall(question[:_MOST_TEXT])
+    yield from CODE.findall(question[:_MOST_TEXT])
 
 
 def _is_a_word(name: str, texts: Sequence[str], prose: Collection[str]) -> bool:

@@ -1,13 +1,14 @@
-"""A resumed run names the user's code and files that have changed, and can go on from its stored replies."""
+"""After a change of the user's code or files, a run is scored anew from its stored replies."""
 
-import re
 import sys
 import uuid
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import pgraph
+from pgraph.runtime.resume.own_code import is_own_file
 from tests.support.chains import chain, counted, go
 from tests.support.scripted import Scripted, call, called, say
 
@@ -15,12 +16,12 @@ FILES = {
     "prices.json": '{"a": 30}',
     "rates.txt": "1",
     "log.txt": "",
+    "shop_late.py": "SCORE = 1.0",
     "shop_helpers.py": "TAX = 0\ndef taxed(price): return price + TAX\n",
     "shop.py": """
 import functools, json, pathlib, pgraph
 import shop_helpers
 
-ROUNDS = 1  # free to change
 with open("rates.txt") as file:
     RATE = int(file.read())
 WANTED = {"a": 30}
@@ -59,6 +60,14 @@ helper = make(tools=[price], score=plain)
 bound = make(tools=[price], score=functools.partial(near, target=30))
 instance = make(tools=[price], score=Scorer(30))
 world = make(world=Desk)
+
+CHECKS = []
+@CHECKS.append
+def quality(): return 1.0
+registered = make(tools=[price], score=lambda task, episode: CHECKS[0]())
+late = make(tools=[price], score=lambda task, episode: __import__("shop_late").SCORE)
+
+def main(): pgraph.evolve(helper, rounds=1)  # one round
 """,
 }
 
@@ -73,6 +82,7 @@ def shop(monkeypatch):
     def evolve(env="helper", model=None, **settings):
         """The score, and how many replies it took."""
         sys.modules.pop("shop_helpers", None)
+        sys.modules.pop("shop_late", None)
         model = model or Scripted(lambda body: say("So.") if called(body) else call("price"))
         result = pgraph.evolve(f"shop.py:{env}", model=model, rounds=0, progress=False, **{"out": "run", **settings})
         return result.test.react, len(model.requests)
@@ -87,28 +97,28 @@ def edit(file, old, new):
 
 
 @pytest.mark.parametrize(
-    ("env", "change", "named"),
+    ("env", "change"),
     [
-        ("helper", ("shop.py", "a == b", "a != b"), "scorer (matches in shop.py)"),
-        ("helper", ("shop.py", '{"a": 30}', '{"a": 31}'), "scorer (WANTED in shop.py)"),
-        ("helper", ("shop.py", "* RATE", "* RATE * 2"), "tools (lookup in shop.py)"),
-        ("helper", ("shop_helpers.py", "TAX = 0", "TAX = 5"), "tools (TAX in shop_helpers.py)"),
-        ("helper", ("shop.py", "TIMEOUT = 5", "TIMEOUT = 0"), "scorer (SCORE_TIMEOUT in shop.py)"),
-        ("helper", ("prices.json", "30", "99"), "files (prices.json)"),
-        ("helper", ("rates.txt", "1", "2"), "files (rates.txt)"),
-        ("bound", ("shop.py", "target=30", "target=31"), "scorer (the arguments of near)"),
-        ("bound", ("shop.py", '"So."', '"No."'), "scorer (END_TOKEN in shop.py)"),
-        ("instance", ("shop.py", ">= self", "> self"), "scorer (Scorer.__call__ in shop.py)"),
-        ("instance", ("shop.py", "Scorer(30)", "Scorer(31)"), "scorer (the least of a Scorer)"),
-        ("world", ("shop.py", "cost = 30", "cost = 31"), "tools (Desk.start in shop.py)"),
+        ("helper", ("shop.py", "a == b", "a != b")),
+        ("helper", ("shop.py", '{"a": 30}', '{"a": 31}')),
+        ("helper", ("shop.py", "* RATE", "* RATE * 2")),
+        ("helper", ("shop_helpers.py", "TAX = 0", "TAX = 5")),
+        ("helper", ("shop.py", "TIMEOUT = 5", "TIMEOUT = 0")),
+        ("helper", ("prices.json", "30", "99")),
+        ("helper", ("rates.txt", "1", "2")),
+        ("bound", ("shop.py", "target=30", "target=31")),
+        ("bound", ("shop.py", '"So."', '"No."')),
+        ("instance", ("shop.py", ">= self", "> self")),
+        ("instance", ("shop.py", "Scorer(30)", "Scorer(31)")),
+        ("registered", ("shop.py", "return 1.0", "return 0.0")),
+        ("late", ("shop_late.py", "1.0", "0.0")),
+        ("world", ("shop.py", "cost = 30", "cost = 31")),
     ],
 )
-def test_a_change_is_named_and_the_run_can_go_on(shop, env, change, named):
+def test_a_change_gives_a_new_score(shop, env, change):
     assert shop(env)[0] == 1
     edit(*change)
-    with pytest.raises(pgraph.InputError, match=rf"differs in: {re.escape(named)}.*--reuse run"):
-        shop(env)
-    assert shop(env, reuse="run")[0] == 0
+    assert shop(env)[0] == 0
     assert shop(env) == (0, 0)
 
 
@@ -117,32 +127,41 @@ def test_a_file_that_a_worker_reads_is_compared_too(shop):
     pytest.importorskip("distributed")
     shop(workers=1)
     edit("prices.json", "30", "99")
-    with pytest.raises(pgraph.InputError, match=r"differs in: files \(prices\.json\)"):
-        shop()
+    assert shop()[0] == 0
 
 
-def test_a_users_own_gate_is_compared_too(shop):
-    Path("gates.py").write_text(
-        "import pgraph\ndef keeps(): return False\nclass Mine(pgraph.Gate):\n    def judge(self, *_): return keeps()"
-    )
-    shop(gate="gates.py:Mine")
-    edit("gates.py", "False", "True")
-    with pytest.raises(pgraph.InputError, match=r"differs in: gate \(keeps in gates\.py\)"):
-        shop(gate="gates.py:Mine")
-
-
-def test_comments_other_code_and_files_that_the_run_writes_may_change(shop):
+def test_comments_a_scripts_budget_and_files_that_the_run_writes_may_change(shop):
     shop()
-    edit("shop.py", "ROUNDS = 1  # free to change", "# More rounds.\n\nROUNDS = 2")
-    edit("shop.py", "target=30", "target=31")
-    assert shop() == (1, 0)
+    edit("shop.py", "rounds=1)  # one round", "rounds=2, max_calls=9)\n\n# More rounds.")
+    assert (shop(), Path("log.txt").read_text()) == ((1, 0), "x")
 
 
-@pytest.mark.parametrize("out", ["run", "new"])
-def test_after_a_new_scorer_no_reply_is_paid_for_again(shop, out):
+def test_values_that_a_script_works_out_and_a_notebooks_helpers_count():
+    def score(scorer):
+        env = pgraph.Environment(tasks={"test": [{"input": "Hello."}]}, score=scorer)
+        return pgraph.evolve(env, model="none", rounds=0, out="run", progress=False).test.graph
+
+    assert [score(partial(lambda task, episode, given: given, given=each)) for each in (1, 0.5)] == [1, 0.5]
+    assert [score((lambda held: lambda task, episode: held)(each)) for each in (1, 0.5)] == [1, 0.5]
+    cells = {"__name__": "__main__"}
+    exec("def helper(): return 1\nCHECKS = {'a': helper}\ndef scorer(task, episode): return CHECKS['a']()", cells)
+    assert score(cells["scorer"]) == 1
+    exec("def helper(): return 0.25\nCHECKS = {'a': helper}", cells)
+    assert score(cells["scorer"]) == 0.25
+
+
+def test_a_package_installed_into_a_folder_is_not_the_users_code():
+    Path("libs/sums-1.0.dist-info").mkdir(parents=True)
+    Path("libs/sums-1.0.dist-info/RECORD").write_text("sums/__init__.py,sha256=x,1\nsix.py,sha256=x,1\n")
+    files = ("sums/deep/add.py", "six.py", "mine.py")
+    assert [is_own_file(str(Path("libs", name).absolute())) for name in files] == [False, False, True]
+
+
+@pytest.mark.parametrize("settings", [{}, {"out": "new", "reuse": "run"}])
+def test_after_a_new_scorer_no_reply_is_paid_for_again(shop, settings):
     shop()
     edit("shop.py", "a == b", "a != b")
-    assert shop(out=out, reuse="run") == (0, 0)
+    assert shop(**settings) == (0, 0)
 
 
 def test_another_models_replies_are_not_reused(shop):
@@ -232,6 +251,6 @@ def test_a_waiting_run_goes_on_though_its_tools_state_has_changed():
     Path("ledger").write_text("")
     start("test")
     pgraph.approve("run", by="dana")
-    with pytest.raises(pgraph.InputError, match=r"tools \(the account of a Till\)"):
+    with pytest.raises(pgraph.InputError, match="differs in: tools"):
         start("live")
     assert (start("test").facts["pay"], Path("ledger").read_text()) == ("test", "held")

@@ -41,12 +41,12 @@ def run(part, line):
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_only_a_part_that_failed_may_change(cli, part):
+def test_a_run_goes_on_once_the_part_is_mended(cli, part):
     with pytest.raises(pgraph.InputError, match="ZeroDivisionError"):
         run(part, "1 / 0")
     assert run(part, "pass").status == "finished"
-    with pytest.raises(pgraph.InputError, match=f"differs in: {part}"):
-        run(part, "print('changed')")
+    with pytest.raises(pgraph.InputError, match="ZeroDivisionError"):  # nothing of the mended part is replayed
+        run(part, "2 / 0")
 
 
 def test_a_mended_refiner_is_not_asked_again_for_what_it_proposed(cli, capsys):

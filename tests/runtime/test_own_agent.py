@@ -121,14 +121,14 @@ def test_it_is_evolved_with_no_model_and_its_steps_are_stored_with_their_advice(
     assert last == (second[1], None, "Next step: give your final answer.")
 
 
-def test_a_crash_is_no_score_and_only_that_episode_is_run_again():
+def test_a_crash_is_no_score_and_a_mended_agent_keeps_its_training_episodes():
     whole, broken = Agent(), Agent(crash_at=9)
     expected = evolve(whole.run, out="whole")
     with pytest.raises(pgraph.Stopped, match=r"failed on task .*ConnectionError: rate limit \(.*test_own_agent"):
         evolve(broken.run)
     mended = lambda task, guide: broken.run(task, guide)  # noqa: E731
     assert evolve(mended).test == expected.test
-    assert broken.runs == whole.runs + 1
+    assert whole.runs + 1 <= broken.runs < whole.runs + 9
     with pytest.raises(pgraph.InputError, match="differs in: agent"):
         evolve(whole.run)
 

@@ -10,18 +10,12 @@ from tests.support.parcels import HARMFUL, HELPFUL, all_roles, decisions, enviro
 from tests.support.scripted import Scripted
 
 
-def resend() -> str:
-    """Send it again."""
-    return "sent by air"
-
-
 @pytest.mark.parametrize(
     ("change", "named"),
     [
         ({"env": environment(tasks=parcels.tasks("other", 12))}, "data"),
-        ({"env": environment(tools=[parcels.track, resend, parcels.apologise])}, "tools"),
+        ({"env": environment(tools=[parcels.track, parcels.apologise])}, "tools"),
         ({"env": environment(description="Be curt.")}, "task description"),
-        ({"env": environment(score=lambda task, episode: 1)}, "scorer"),
         ({"graph": pgraph.Edits.model_validate(HARMFUL).apply(pgraph.Graph.smallest())}, "graph"),
         ({"model": Scripted(all_roles(HELPFUL), "another")}, "solver model"),
         ({"protocol": "paper"}, "protocol"),

@@ -31,7 +31,6 @@ from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.llm.roles import build_models
 from pgraph.runtime.resume.folder import new_folder, open_run, open_runner
 from pgraph.runtime.resume.identity import (
-    FILES,
     FREE_GUARDS,
     TOOLS,
     TOOLS_IN_FORMAT_1,
@@ -80,7 +79,6 @@ def _identity(setup: RunSetup, task: Task) -> dict[str, Any]:
     """Limits are part of it: with wider ones, a run that was half rolled back would go forward again."""
     settings, tools = setup.settings, setup.tools.values()
     code = code_identity({TOOLS: tool_code(tools)}, settings)
-    del code[FILES]  # they are the world that the tools work on, and the journal has what was read
     return {
         **code,
         "command": "run",

@@ -3,14 +3,14 @@
 import shlex
 from pathlib import Path
 
+from pgraph.core.progress import Progress
+from pgraph.core.text import digest
 from pgraph.errors import InputError
 from pgraph.runtime.resume.data_files import DataFiles
-from pgraph.runtime.resume.fingerprints import WHOLE
 from pgraph.runtime.resume.identity import (
     AGENT,
-    CODE,
-    FILES,
-    FREE_GUARDS,
+    PARTS,
+    PLUG_INS,
     SCORER,
     TOOLS,
     TOOLS_IN_FORMAT_1,
@@ -26,65 +26,80 @@ from pgraph.store.records import Records
 SCORER_FAILED, AGENT_FAILED = "scorer_failed", "agent_failed"
 PART_FAILED = "part_failed"
 """Which of the user's refiner, gate and adviser failed, if one did."""
+_FAILURES = (SCORER_FAILED, AGENT_FAILED, PART_FAILED)
 _PROPOSED_UNDER = "proposed_under"
 _REUSED_ROLES, _UPGRADED = "reused_roles", "upgraded"
+_FILES = "files"
+_USERS_CODE = {TOOLS, SCORER, AGENT, *PLUG_INS, _FILES}
 _REPLIES_STILL_HOLD = {TOOLS, SCORER, "task description", "prompts", VERSION}
 """A reply is stored under its request, so after these changes it is found only where it still fits."""
+_SAME_IN_EVERY_RELEASE = {"command", "data", "seed"}
+"""The other settings of a batch may have other defaults in a later one."""
 _MOST_NAMES = 5
+
+Changes = dict[str, list[str]]
+"""What differs, with the names of the files where it is those."""
 
 
 def claim(
-    folder: Path | None, identity: Identity, records: Records, journal: Journal, in_place: bool = False
+    folder: Path | None,
+    identity: Identity,
+    records: Records,
+    journal: Journal,
+    in_place: bool = False,
+    progress: Progress | None = None,
 ) -> DataFiles:
-    """Refuse a folder that holds another run. What has had no effect yet, or is at fault, may be mended.
+    """Refuse a folder that holds another run, and drop the scores that a change of the user's code has made stale.
 
-    With `in_place`, the user's code and files and pgraph itself may have changed, and scores are then made anew.
+    With `in_place`, pgraph itself may have changed too, and so may code whose work cannot be replayed for free.
     """
     before, files = _comparable(records.get("identity") or identity, identity), DataFiles(records)
     is_request = identity.get("command") == "run"
-    settings, code = _changed_settings(before, identity), _changed_code(before, identity)
-    changed: dict[str, list[str]] = {name: [] for name in settings}
-    changed |= code | ({FILES: names} if (names := files.changed()) else {})
-
-    replied = {*journal.roles_that_replied(), *(records.get(_REUSED_ROLES) or ())}
-    for role in set(ROLES) - replied:
+    settings = [name for name in _differing(before, identity) if name not in (PARTS, TOOLS_IN_FORMAT_1)]
+    changed: Changes = {name: [] for name in (*settings, *_differing(before.get(PARTS), identity.get(PARTS)))}
+    changed |= {_FILES: names} if (names := files.changed()) else {}
+    for role in set(ROLES) - {*journal.roles_that_replied(), *(records.get(_REUSED_ROLES) or ())}:
         changed.pop(f"{role} model", None)
-    mendable = {SCORER, AGENT} if records.get(SCORER_FAILED) else set()  # the user's own agent gives its score
-    is_agent_mended = records.get(AGENT_FAILED) and not mendable and changed.pop(AGENT, None) is not None
-    part = records.get(PART_FAILED)
-    is_part_mended = part in code and part not in settings and changed.keys() == {part}
-    if is_part_mended and part == "adviser":
-        mendable.add(part)
-    elif is_part_mended:  # a refiner or a gate has no hand in an episode, so every score holds
-        changed.clear()
-
+        changed.pop(f"{role} model's code", None)
     if is_request:
         _allow_upgrade(folder, changed, records, journal, in_place)
-    if changed.keys() - mendable:
-        lasting = set(settings) - _REPLIES_STILL_HOLD | {f"{r} model" for r in ROLES if _differs(r, before, identity)}
-        can_go_on = not lasting & changed.keys()
+
+    is_only_code = changed.keys() <= _USERS_CODE and changed.keys().isdisjoint(settings)
+    has_failed = any(map(records.get, _FAILURES))
+    is_replayed = not is_request and (AGENT not in identity.get(PARTS, ()) or has_failed)
+    if changed and not (is_only_code and is_replayed):
+        is_upgraded = VERSION in settings and not is_request
+        lasting = _SAME_IN_EVERY_RELEASE if is_upgraded else set(settings) - _REPLIES_STILL_HOLD
+        can_go_on = not changed.keys() & {*lasting, *(f"{role} model" for role in ROLES)}
         if not (in_place and can_go_on):
             raise InputError(_refusal(folder, changed, can_go_on, identity.get("command")))
     if changed and not is_request:
-        records.forget_scores()
-        journal.forget_reads(only_failed=not changed.keys() & {TOOLS, FILES})
-        if FILES in changed:
-            files.forget()
-    elif is_agent_mended:  # nothing could replay its episodes, but both sides of the test must be one agent's
-        records.forget_phase("test")
+        _forget(changed, is_only_code, records, journal, progress or Progress())
+        files.forget(names)
 
-    if is_part_mended:
-        records.set(_PROPOSED_UNDER, proposals_identity(records))
-    elif changed or is_agent_mended:
-        records.set(_PROPOSED_UNDER, None)
-
-    for flag in (SCORER_FAILED, AGENT_FAILED, PART_FAILED):
-        if records.get(flag):
-            records.set(flag, False)
+    for flag in filter(records.get, _FAILURES):
+        records.set(flag, False)
     records.set("identity", identity)
     if versions() not in (earlier := records.get("versions") or []):
         records.set("versions", [*earlier, versions()])
     return files
+
+
+def _forget(changed: Changes, is_only_code: bool, records: Records, journal: Journal, progress: Progress) -> None:
+    """Whatever the changes may have had a hand in."""
+    failed = records.get(PART_FAILED) if is_only_code else None
+    under = proposals_identity(records)
+    records.set(_PROPOSED_UNDER, under if failed in changed else {"after": digest([under, changed])})
+    if failed in ("refiner", "gate") and changed.keys() - {_FILES} == {failed} and not changed.get(_FILES, [])[1:]:
+        return  # its file alone has changed, and it has no hand in an episode
+    if is_only_code and records.get(AGENT_FAILED) and not records.get(SCORER_FAILED):
+        # Nothing could replay its episodes, so those that no score is made of are kept.
+        records.forget_phase("validate")
+        records.forget_phase("test")
+        return
+    progress.note(f"Changed: {_listed(changed)}. Everything is scored anew, from the stored replies that still fit.")
+    records.forget_scores()
+    journal.forget_reads(only_failed=not changed.keys() & {TOOLS, _FILES})
 
 
 def proposals_identity(records: Records) -> Identity:
@@ -93,9 +108,7 @@ def proposals_identity(records: Records) -> Identity:
     return identity
 
 
-def _allow_upgrade(
-    folder: Path | None, changed: dict[str, list[str]], records: Records, journal: Journal, in_place: bool
-) -> None:
+def _allow_upgrade(folder: Path | None, changed: Changes, records: Records, journal: Journal, in_place: bool) -> None:
     """A request outlives an upgrade of pgraph, as long as its models are asked just what they were asked before."""
     ours = {VERSION, "prompts"}
     if in_place:
@@ -124,48 +137,42 @@ def reuse_replies(source: Path, identity: Identity, records: Records, journal: J
 
 
 def _comparable(before: Identity, now: Identity) -> Identity:
-    """Format 1 had other digests of code, and lacked later settings. It differs in its version, whatever else does."""
-    if CODE in before or CODE not in now:
+    """Another release has other settings and other fingerprints. It differs in its version, whatever else does."""
+    if PARTS not in now or (PARTS in before and before[VERSION] == now[VERSION]):
         return before
-    kept = {name: each for name, each in before.items() if name in now and name != TOOLS}
+    kept = {name: each for name, each in before.items() if name in now and name not in (TOOLS, PARTS)}
     if "guards" in kept:
-        kept["guards"] = {name: each for name, each in kept["guards"].items() if name not in FREE_GUARDS}
-    if TOOLS_IN_FORMAT_1 in now and before.get(TOOLS) != now[TOOLS_IN_FORMAT_1]:
+        kept["guards"] = {name: kept["guards"].get(name, each) for name, each in now["guards"].items()}
+    if TOOLS_IN_FORMAT_1 in now and before.get(TOOLS_IN_FORMAT_1, before.get(TOOLS)) != now[TOOLS_IN_FORMAT_1]:
         kept[TOOLS] = None
-    return now | kept | {VERSION: None}
+    models = {name: each for name, each in before.get(PARTS, {}).items() if name.endswith(" model")}
+    return now | kept | {VERSION: "another", PARTS: now[PARTS] | models}
 
 
-def _changed_settings(before: Identity, now: Identity) -> list[str]:
-    names = [name for name in before | now if name not in (CODE, FILES, TOOLS_IN_FORMAT_1)]
-    return [name for name in names if before.get(name) != now.get(name)]
-
-
-def _changed_code(before: Identity, now: Identity) -> dict[str, list[str]]:
-    """By part. A name that is new or gone needs no mention, since what refers to it has changed too."""
-    old, new = before.get(CODE, {}), now.get(CODE, {})
-    changed = {}
-    for part in old | new:
-        one, other = old.get(part, {}), new.get(part, {})
-        names = [name for name in one if name in other and one[name] != other[name]]
-        if names or not (one and other):
-            changed[part] = [name for name in names if name != WHOLE]
-    return changed
+def _differing(before: Identity | None, now: Identity | None) -> list[str]:
+    before, now = before or {}, now or {}
+    return [name for name in before | now if before.get(name) != now.get(name)]
 
 
 def _differs(role: str, before: Identity, now: Identity) -> bool:
     """Whether it has another model: by its name, its class, or what that was built with."""
     part = f"{role} model"
-    built = [each[CODE].get(part, {}).get(WHOLE) for each in (before, now) if CODE in each]
-    return before.get(part) != now.get(part) or len(set(built)) > 1
+    built = {each[PARTS].get(part) for each in (before, now) if PARTS in each}
+    return before.get(part) != now.get(part) or len(built) > 1
 
 
-def _refusal(folder: Path | None, changed: dict[str, list[str]], can_go_on: bool, command: str | None) -> str:
-    def listed(names: list[str]) -> str:
+def _listed(changed: Changes) -> str:
+    def files(names: list[str]) -> str:
         more = f" and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else ""
         return f" ({', '.join(names[:_MOST_NAMES])}{more})" if names else ""
 
-    parts = ", ".join(part + listed(names) for part, names in changed.items())
-    differs = f"{folder} holds a run that differs in: {parts}. Put that back to resume the run, or give a new"
+    return ", ".join(part + files(names) for part, names in changed.items())
+
+
+def _refusal(folder: Path | None, changed: Changes, can_go_on: bool, command: str | None) -> str:
+    differs = (
+        f"{folder} holds a run that differs in: {_listed(changed)}. Put that back to resume the run, or give a new"
+    )
     if command == "import":  # its --out is the graph, and it has no --reuse
         return f"{differs} --run."
     message = f"{differs} --out."

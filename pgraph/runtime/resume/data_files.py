@@ -1,18 +1,20 @@
-"""The files that the user's code reads during a run, so that a resumed run can name those that have changed.
+"""The user's source files and the files that they read, so that a resumed run can name those that have changed.
 
 A file that the run itself writes is its state, such as a log or a ledger, and is not compared.
 """
 
 import hashlib
 import os
+import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pgraph.errors import PgraphError
 from pgraph.runtime.resume.file_access import Access, listening
 from pgraph.runtime.resume.own_code import is_own_file
+from pgraph.runtime.resume.sources import loaded_sources, source_of
 from pgraph.store.records import Records
 
 _RECORD = "data_files"
@@ -32,20 +34,22 @@ class DataFiles:
         """None for a file that the run writes."""
         self._unseen_writes: dict[Path, object] = {}
         """Files that a library may write with no word to Python, each as it was."""
+        self._searched: set[Path] = set()
         self._started = time.time_ns()
         self._is_saved = True
+        self._modules: int | None = None
+        """How many were loaded at the last look. None unless files are watched."""
 
     def changed(self) -> list[str]:
         return [_shown(path) for path, was in self._digests.items() if was and path.is_file() and _digest(path) != was]
 
-    def forget(self) -> None:
-        self._digests = {path: None for path, was in self._digests.items() if was is None}
+    def forget(self, names: list[str]) -> None:
+        self._digests = {path: was for path, was in self._digests.items() if _shown(path) not in names}
         self._is_saved = False
 
     @contextmanager
-    def watching(self, read_at_import: Iterable[str]) -> Iterator[None]:
-        for name in read_at_import:
-            self._read(Path(name).absolute(), may_write=True)
+    def watching(self) -> Iterator[None]:
+        self._modules = 0
         try:
             with listening(self._notice):
                 self.save()
@@ -56,6 +60,9 @@ class DataFiles:
 
     def save(self) -> None:
         """Before anything that rests on the files is stored."""
+        if self._modules not in (None, len(sys.modules)):
+            self._modules = len(sys.modules)
+            self._note_sources()
         for path, was in list(self._unseen_writes.items()):
             if _state(path) != was:
                 del self._unseen_writes[path]
@@ -64,6 +71,17 @@ class DataFiles:
             self._is_saved = True
             digests = {_shown(path): each for path, each in self._digests.copy().items()}
             self._records.set(_RECORD, {"folder": str(Path.cwd()), "digests": digests})
+
+    def _note_sources(self) -> None:
+        for path, source in loaded_sources():
+            if path not in self._digests and _is_data(path):
+                self._digests[path], self._is_saved = source.digest, False
+            if path not in self._searched:
+                self._searched.add(path)
+                for name in source.names:
+                    with suppress(OSError):  # most are no paths
+                        self._read(Path(name).absolute(), may_write=True)
+                        self._read(path.parent / name, may_write=True)
 
     def _notice(self, access: Access) -> None:
         if access.kind == "write":
@@ -87,11 +105,13 @@ def _is_data(path: Path) -> bool:
     is_hidden = path.name.startswith(".") or (
         str(path).startswith(f"{Path.home()}{os.sep}.") and not path.is_relative_to(Path.cwd())
     )
-    is_system = str(path).startswith(_SYSTEM) and not path.is_relative_to(Path.cwd())
-    return path.suffix != ".py" and not (is_hidden or is_system) and is_own_file(str(path)) and path.is_file()
+    is_system = str(path).startswith(_SYSTEM) and not (path.is_relative_to(Path.cwd()) or path.suffix == ".py")
+    return not (is_hidden or is_system) and path.is_file() and is_own_file(str(path))
 
 
 def _digest(path: Path) -> str:
+    if path.suffix == ".py":
+        return source_of(path).digest
     try:
         if path.stat().st_size > _LARGEST_READ:
             return str(_state(path))

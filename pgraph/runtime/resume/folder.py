@@ -26,7 +26,7 @@ from pgraph.runtime.llm.budget import Budget
 from pgraph.runtime.llm.gateway import ModelGateway
 from pgraph.runtime.resume.changes import PART_FAILED, SCORER_FAILED, claim, reuse_replies
 from pgraph.runtime.resume.data_files import DataFiles
-from pgraph.runtime.resume.identity import FILES
+from pgraph.runtime.resume.identity import PARTS, SCORER
 from pgraph.runtime.runner import Runner
 from pgraph.runtime.scorer import ScorerError
 from pgraph.runtime.settings import Settings
@@ -58,7 +58,7 @@ def open_run(
     in_place = bool(settings.reuse and settings.out and settings.reuse.resolve() == settings.out.resolve())
     with open_database(settings.out) as db:
         journal, records = Journal(db), Records(db)
-        files = claim(settings.out, identity, records, journal, in_place)
+        files = claim(settings.out, identity, records, journal, in_place, progress)
         if settings.reuse and not in_place:
             count = reuse_replies(settings.reuse, identity, records, journal)
             progress.note(f"{count:,} stored replies of {settings.reuse} are used wherever the request is the same.")
@@ -74,7 +74,7 @@ def open_run(
         budget = Budget(settings.max_calls, settings.budget_usd, journal.usage())
         progress.spent(budget.spent)
         try:
-            with files.watching(identity[FILES]) if FILES in identity else nullcontext():
+            with files.watching() if SCORER in identity.get(PARTS, ()) else nullcontext():
                 gateway = ModelGateway(models, journal, budget, settings.retries, progress)
                 yield OpenRun(journal, records, budget, gateway, files)
         except ScorerError:

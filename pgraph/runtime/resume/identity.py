@@ -11,28 +11,23 @@ from pgraph.core.model import Model
 from pgraph.core.task import Splits
 from pgraph.core.text import digest
 from pgraph.core.tools.tool import Tool
-from pgraph.runtime.resume.fingerprints import Fingerprint
+from pgraph.runtime.resume.fingerprints import class_fingerprint, fingerprint, model_fingerprint
+from pgraph.runtime.resume.sources import FREE_TO_CHANGE
 from pgraph.runtime.settings import ROLES, Settings
 
 Identity = dict[str, Any]
 
-CODE = "code"
-"""For each part that the user wrote, the digests of its code by name."""
-FILES = "files"
-"""The files that this code read as it was imported."""
+PARTS = "parts"
+"""The fingerprint of each part that the user wrote."""
 SCORER, AGENT, TOOLS, VERSION = "scorer", "agent", "tools", "pgraph's version"
 
 TOOLS_IN_FORMAT_1 = "tools in format 1"
-"""Their digest as that format made it, by which its waiting runs are known to have the same tools."""
+"""Their digest as every release makes it, by which an earlier one's waiting run is known to have the same tools."""
 
 FREE_GUARDS = {"timeout", "tool_retries", "parallel_reads"}
-_FREE_TO_CHANGE = {
-    *("rounds", "test", "max_calls", "budget_usd"),
-    *("concurrency", "workers", "scheduler", "retries", "out", "reuse"),
-}
 _KNOWN_BY_THEIR_OUTCOME = {"data", "columns", "split_seed", "graph"}
 _MODEL_SETTINGS = {"model", *(f"{role}_model" for role in ROLES), "api_base", "price"}
-_PLUG_INS = ("refiner", "gate", "adviser")
+PLUG_INS = ("refiner", "gate", "adviser")
 _PACKAGES = ("pgraph", "litellm", "mistralrs", "networkx", "pydantic", "pyyaml", "scipy", "sqlite-utils")
 
 
@@ -55,7 +50,7 @@ def batch_identity(env: Environment, splits: Splits, settings: Settings) -> Iden
     tools = world.toolbox().values()
     fixed = settings.model_dump(
         mode="json",
-        include=set(Settings.model_fields) - {*_FREE_TO_CHANGE, *_MODEL_SETTINGS, *_KNOWN_BY_THEIR_OUTCOME},
+        include=set(Settings.model_fields) - {*FREE_TO_CHANGE, *_MODEL_SETTINGS, *_KNOWN_BY_THEIR_OUTCOME},
     )
     parts: dict[str, list[object]] = {TOOLS: tool_code(tools), SCORER: [env.score]}
     if env.world:
@@ -64,7 +59,7 @@ def batch_identity(env: Environment, splits: Splits, settings: Settings) -> Iden
         parts[TOOLS] = [env.tools]
     if env.agent:
         parts[AGENT] = [env.agent]
-    for name in _PLUG_INS:
+    for name in PLUG_INS:
         if not isinstance(given := getattr(settings, name, None), str | None):
             parts[name] = [given]
     return {
@@ -99,15 +94,12 @@ def format_1_digest(tools: Iterable[Tool]) -> str:
 
 def code_identity(parts: Mapping[str, list[object]], settings: Settings) -> Identity:
     """Of these parts, of the user's `Model` classes, and of pgraph itself."""
-    chosen = {f"{role} model": getattr(settings, f"{role}_model", None) or settings.model for role in ROLES}
-    models: dict[str, list[object]] = {part: [model] for part, model in chosen.items() if isinstance(model, Model)}
     # A single run has no score to go stale, and what its tools hold is the world that it changes.
-    found = {part: Fingerprint(roots, SCORER in parts or part != TOOLS) for part, roots in {**parts, **models}.items()}
-    return {
-        VERSION: versions().get("pgraph"),
-        CODE: {part: each.digests for part, each in found.items()},
-        FILES: sorted({str(file) for each in found.values() for file in each.files}),
-    }
+    found = {part: fingerprint(*roots, with_state=SCORER in parts) for part, roots in parts.items()}
+    for role in ROLES:
+        if isinstance(model := getattr(settings, f"{role}_model", None) or settings.model, Model):
+            found |= {f"{role} model": model_fingerprint(model), f"{role} model's code": class_fingerprint(type(model))}
+    return {VERSION: versions().get("pgraph"), PARTS: found}
 
 
 def versions() -> dict[str, str]:
