@@ -53,6 +53,8 @@ class Request:
     """The room that its reply needs, for a model whose usual limit is short. The user's `max_tokens` overrides it."""
     params: Mapping[str, Any] = field(default_factory=dict)
     """What the user's own agent asked for, such as `tool_choice`, under OpenAI's names."""
+    affordable_tokens: int | None = field(default=None, compare=False)
+    """Set by `Model.within`: the longest reply that the budget can buy."""
 
     def payload(self) -> dict[str, Any]:
         """A fresh copy in the OpenAI chat shape."""
@@ -166,6 +168,13 @@ class Adapted(Unavailable):
     """The model has changed what it sends to suit its server, so the request is tried again at once."""
 
 
+class Lost(Unavailable):
+    """A long wait ended with no reply. The work may have been billed, so it is asked for only a few times."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, maybe_billed=True)
+
+
 class Refused(Exception):
     """A fault that no retry mends, such as a wrong key or an unknown model."""
 
@@ -208,6 +217,10 @@ class Model(ABC):
         if self.price is None:
             return 0.0
         return Price(*self.price).of(request.most_tokens, self.max_tokens or self.profile.reply_tokens)
+
+    def within(self, request: Request, usd: float) -> Request:
+        """The request with less room for its reply, if it has room to spare and could cost more than `usd`."""
+        return request
 
 
 class Ask(Protocol):

@@ -28,21 +28,55 @@ class Profile:
     temperature_zero: bool = True
     reply_tokens: int = 4096
     """The longest reply of any role but the refiner, reasoning included."""
+    longest_reply: int = 32_768
+    """Of a model that litellm does not list, and likewise its window."""
+    window: int | None = None
+    completion_tokens: bool = False
+    """Its limit must be sent as `max_completion_tokens`."""
     strict_by_default: bool = False
     """Unless told not to, the provider makes a tool's optional arguments required."""
     takes_schema: bool = True
     """If not, a reply can be held to JSON, but not to a schema."""
+    typed_schemas: bool = False
+    """Each part of a tool's schema must name one type."""
+    plain_argument_names: bool = False
+    """They may hold only what a tool's name may."""
 
 
 FAMILIES: dict[Family, Profile] = {
     # It may take text inside a tool's result for an injection.
-    "claude": Profile(notices_in_result=False, append_only=True, binds_reasoning=True, reply_tokens=8192),
+    "claude": Profile(
+        notices_in_result=False,
+        append_only=True,
+        binds_reasoning=True,
+        reply_tokens=8192,
+        longest_reply=64_000,
+        window=200_000,
+        plain_argument_names=True,
+    ),
     # Its cache matches only at a mark, and a user message can end the turn whose reasoning it keeps.
-    "gpt": Profile(advice_in_result=True, append_only=True, reply_tokens=8192, strict_by_default=True),
+    "gpt": Profile(
+        advice_in_result=True,
+        append_only=True,
+        reply_tokens=8192,
+        longest_reply=128_000,
+        window=272_000,
+        completion_tokens=True,
+        strict_by_default=True,
+    ),
     # Google and Qwen warn of loops at temperature 0. Qwen's template drops reasoning before a user message.
-    "gemini": Profile(advice_in_result=True, temperature_zero=False, reply_tokens=8192),
+    "gemini": Profile(
+        advice_in_result=True,
+        temperature_zero=False,
+        reply_tokens=8192,
+        longest_reply=65_536,
+        window=1_048_576,
+        typed_schemas=True,
+    ),
     "qwen": Profile(advice_in_result=True, temperature_zero=False, reply_tokens=8192),
-    "deepseek": Profile(advice_in_result=True, needs_reasoning=True, reply_tokens=8192, takes_schema=False),
+    "deepseek": Profile(
+        advice_in_result=True, needs_reasoning=True, reply_tokens=8192, longest_reply=64_000, takes_schema=False
+    ),
     # Mistral, among others, refuses a user message after a tool's result, and a server's alias can hide any model.
     "other": Profile(advice_in_result=True),
 }

@@ -15,6 +15,7 @@ from litellm.litellm_core_utils.litellm_logging import Logging
 
 litellm.suppress_debug_info = True
 warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly`")  # on litellm's own types
+warnings.filterwarnings("ignore", "Accessing the 'model_.*' attribute on the instance", module="litellm")
 if "LITELLM_LOG" not in os.environ:
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
 

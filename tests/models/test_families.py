@@ -2,14 +2,16 @@
 
 import json
 import re
+from dataclasses import replace
 from functools import partial
 
 import pytest
 
 import pgraph
 from pgraph.core.profile import family_of
+from pgraph.models.hosted.options import Options
 from tests.support import parcels
-from tests.support.families import MOCKS, claude, responses
+from tests.support.families import MOCKS, claude, responses, thinking
 from tests.support.parcels import edges
 from tests.support.server import failure
 
@@ -32,7 +34,7 @@ EDITS = {
 
 @pytest.fixture(autouse=True)
 def keys(isolated, monkeypatch):
-    for provider in ("ANTHROPIC", "OPENAI", "GEMINI", "MISTRAL", "DEEPSEEK"):
+    for provider in ("ANTHROPIC", "OPENAI", "GEMINI", "MISTRAL", "DEEPSEEK", "OPENROUTER", "AZURE"):
         monkeypatch.setenv(f"{provider}_API_KEY", "not-a-real-key")
 
 
@@ -95,6 +97,74 @@ def test_every_family_carries_a_whole_run_to_the_same_result(serve, model):
     assert all(notice in json.dumps(server.requests) for notice in ("made this call before", "your last step"))
     paid = len(server.requests)
     assert run(server, model, out="run").test == result.test and len(server.requests) == paid
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", MOCKS)
+def test_every_family_carries_a_refiner_that_thinks_for_30000_tokens_and_ten_minutes(serve, monkeypatch, model):
+    """A minute is a tenth of a second here, for the default timeouts too."""
+    seconds = 1 / 600
+    timeout = Options._timeout
+    monkeypatch.setattr(Options, "_timeout", lambda self, room: timeout(self, room) * (seconds if self._streams else 1))
+    slow = serve(enforcing(thinking(MOCKS[model], 30_000, 600 * seconds)))
+    refiner = {"name": model, "api_base": slow.url.removesuffix("/v1")}
+    result = run(serve(enforcing(MOCKS[model])), model, refiner_model=refiner, retries=0)
+    assert [each.decision for each in result.rounds] == ["accepted"]
+    assert (result.test.react, result.test.graph) == (0.5, 1)
+    assert result.usage["refiner"].output_tokens > 30_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", MOCKS)
+def test_a_streamed_turn_goes_back_as_it_came(serve, model):
+    server = serve(enforcing(MOCKS[model]))
+    arm = run(server, {"name": model, "params": {"stream": True}}, rounds=0, retries=0).test.arms["react"]
+    assert (arm.score, arm.troubles) == (0.5, {"unusable replies": 2})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", MOCKS)
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_reply_that_breaks_off_is_asked_for_again_and_counted(serve, model, stream):
+    def broken_once(body):
+        raw = enforcing(MOCKS[model])(body)
+        is_first = raw.status == 200 and not broken
+        broken.extend([raw] * is_first)
+        return replace(raw, breaks_off=is_first)
+
+    broken = []
+    spec = {"name": model, "params": {"stream": stream}, "price": (1, 1000)}
+    result = run(serve(broken_once), spec, rounds=0, retries=1)
+    assert (result.test.react, result.test.arms["react"].troubles) == (0.5, {"unusable replies": 2})
+    assert result.usage["solver"].usd > 4
+
+
+@pytest.mark.slow
+def test_awkward_schemas_are_sent_as_each_provider_takes_them(serve):
+    def track(parcel: str, größe: tuple[float, str] = (1, "kg"), tags: list = (), either=None) -> dict:
+        return parcels.track(parcel)
+
+    union = {"anyOf": [{"properties": {"a": {"type": ["array", "null"]}}}, {"required": ["b"]}]}
+    other = pgraph.tool(lambda **_: "", schema={"name": "other", "parameters": union})
+    for model, mock in MOCKS.items():
+        server = serve(enforcing(mock))
+        assert run(server, model, tools=[track, other], rounds=0, out=model.replace("/", "-")).test.react == 0.5
+        if "gemini" in model:
+            sent = server.requests[0]["tools"][0]["function_declarations"][0]["parameters"]["properties"]
+            assert [each["type"] for each in sent["größe"]["items"]["anyOf"]] == ["number", "string"]
+            assert "string" in json.dumps(sent["tags"]) and "string" in json.dumps(sent["either"])
+
+
+def test_an_argument_that_claude_knows_by_a_plainer_name_reaches_the_tool(serve):
+    def weigh(größe: int) -> int:
+        return größe
+
+    def weighing(told, called):
+        return told[-1] if called else [("weigh", {"gr__e": 7})]
+
+    env = parcels.environment(tasks={"test": [{"input": "Go."}]}, tools=[weigh], score=lambda _, ran: ran.answer == "7")
+    url = serve(partial(claude, weighing)).url.removesuffix("/v1")
+    assert pgraph.evolve(env, model=CLAUDE, api_base=url, rounds=0, progress=False).test.react == 1
 
 
 def test_claude_keeps_its_reasoning_and_is_asked_to_cache_what_the_solver_will_send_again(serve):

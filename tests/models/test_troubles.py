@@ -140,7 +140,7 @@ def test_a_prompt_that_the_server_cuts_in_silence_is_shortened_instead(serve):
         (
             lambda body: body["max_tokens"] > 3000,
             "This model's maximum context length is 4096 tokens. However, you requested 4846 tokens.",
-            "a window of 4096 tokens",
+            "window of 4096 tokens",
             {"max_tokens": 4000},
         ),
         (

@@ -7,6 +7,7 @@ it has no tools. It gives a text, or a list of calls, each a name and its argume
 import base64
 import json
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 from pgraph.core.text import digest
@@ -29,12 +30,28 @@ def text_in(content):
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content or ())
 
 
+def check_schema(schema, is_top=True):
+    assert not (is_top and schema.keys() & {"anyOf", "oneOf", "allOf", "not", "enum"})
+    assert schema.get("type") != "array" or isinstance(schema.get("items"), dict), "array schema missing items"
+    parts = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), *filter(None, [schema.get("items")])]
+    for part in parts:
+        check_schema(part, is_top=False)
+
+
 def claude(script, body):
+    """It thinks before each call, and signs each thought over all that came before it."""
     messages, told, called = body["messages"], [], []
 
-    def signature(count):
-        return digest(unmarked([body.get("system"), body.get("tools"), messages[:count]]))
+    def signature(count, blocks):
+        kinds = [block["type"] for block in blocks]
+        return digest(unmarked([body.get("system"), body.get("tools"), messages[:count], " ".join(kinds)]))
 
+    def thought(blocks):
+        return {"type": "thinking", "thinking": "", "signature": signature(len(messages), blocks)}
+
+    for tool in body.get("tools", ()):
+        check_schema(tool["input_schema"])
+        assert all(re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name) for name in tool["input_schema"]["properties"])
     assert "temperature" not in body and all(NAME.fullmatch(tool["name"]) for tool in body.get("tools", ()))
     assert [each["role"] for each in messages] == (["user", "assistant"] * 50)[: len(messages)]
     for index, message in enumerate(messages):
@@ -44,20 +61,19 @@ def claude(script, body):
             assert not any("<advice>" in result for result in results)
             told.append("\n".join([*results, text_in(blocks)]).strip())
             continue
-        assert all(block["signature"] == signature(index) for block in blocks if block["type"] == "thinking")
+        for place, block in enumerate(blocks):
+            assert block["type"] != "thinking" or block["signature"] == signature(index, blocks[:place])
         uses = [block for block in blocks if block["type"] == "tool_use"]
         answers = messages[index + 1]["content"][: len(uses)]
         assert [use["id"] for use in uses] == [answer.get("tool_use_id") for answer in answers]
         called += [use["name"] for use in uses]
     said = script(told, called if "tools" in body else None)
-    content = [{"type": "thinking", "thinking": "", "signature": signature(len(messages))}]
-    if isinstance(said, str):
-        content += [{"type": "text", "text": said}]
-    else:
-        content += [{"type": "tool_use", "id": f"toolu_{n}", "name": t, "input": a} for n, (t, a) in ids(said, called)]
+    content = [thought([]), {"type": "text", "text": said}] if isinstance(said, str) else []
+    for number, (tool, arguments) in () if content else ids(said, called):
+        content += [thought(content), {"type": "tool_use", "id": f"toolu_{number}", "name": tool, "input": arguments}]
     reason = "end_turn" if isinstance(said, str) else "tool_use"
     head = {"id": "m", "type": "message", "role": "assistant", "model": body["model"]}
-    return Raw(200, {**head, "content": content, "stop_reason": reason, "usage": USAGE})
+    return Raw(200, {**head, "content": content, "stop_reason": reason, "usage": dict(USAGE)})
 
 
 def ids(calls, called):
@@ -71,6 +87,8 @@ def responses(script, body):
         return chat(script, body)
     items = body["input"]
     assert "temperature" not in body and all(tool["strict"] is False for tool in body.get("tools", ()))
+    for tool in body.get("tools", ()):
+        check_schema(tool["parameters"])
     kinds = [item.get("role") or item["type"] for item in items]
     assert ("function_call_output", "user") not in pairwise(kinds)
     made = [item for item in items if item.get("type") == "function_call"]
@@ -78,26 +96,31 @@ def responses(script, body):
     assert [item["call_id"] for item in made] == [item["call_id"] for item in outputs]
     for index, item in enumerate(items):
         if item.get("type") == "reasoning":
-            assert item["encrypted_content"] == digest(unmarked(items[:index])) and kinds[index + 1] == "function_call"
+            assert item["encrypted_content"] == digest(unmarked(items[:index]))
+            assert items[index + 1]["phase"] == "commentary"
     told = [text_in(item["content"]) for item in items if item.get("role") == "user"]
     told += [text_in(item["output"]) for item in outputs]
     said = script(told, [item["name"] for item in made] if body.get("tools") else None)
     output = [{"type": "reasoning", "id": f"rs_{len(items)}", "summary": []}]
     output[0]["encrypted_content"] = digest(unmarked(items))
+    output.append(output_message("Let me see.", "commentary"))
     if isinstance(said, str):
-        part = {"type": "output_text", "text": said, "annotations": []}
-        output += [{"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": [part]}]
+        output = [*output, output_message(said, "final_answer")] if said else output[:1]
     else:
         for n, (tool, arguments) in ids(said, made):
             fields = {"id": f"fc_{n}", "call_id": f"call_x{n}", "name": tool, "arguments": json.dumps(arguments)}
             output.append({"type": "function_call", "status": "completed", **fields})
-    head = {
-        "id": f"resp_{len(items)}",
-        "object": "response",
-        "created_at": 1,
-        "status": "completed",
-        "model": body["model"],
-    }
+    return response(output, f"resp_{len(items)}")
+
+
+def output_message(text, phase=None, kind="output_text"):
+    part = {"type": kind, "refusal": text} if kind == "refusal" else {"type": kind, "text": text, "annotations": []}
+    head = {"type": "message", "id": f"msg_{phase}", "role": "assistant", "status": "completed"}
+    return {**head, "phase": phase, "content": [part]}
+
+
+def response(output, id="resp"):
+    head = {"id": id, "object": "response", "created_at": 1, "status": "completed", "model": "gpt-6.1-terra"}
     return Raw(200, {**head, "output": output, "usage": {**USAGE, "total_tokens": 110}})
 
 
@@ -123,6 +146,9 @@ def gemini(script, body):
 
 def chat(script, body, **more):
     messages = body["messages"]
+    assert not any(key.startswith("pgraph") for message in messages for key in message)
+    for tool in body.get("tools") or ():
+        check_schema(tool["function"]["parameters"])
     made = [call for message in messages for call in message.get("tool_calls") or ()]
     assert [call["id"] for call in made] == [each["tool_call_id"] for each in messages if each["role"] == "tool"]
     told = [text_in(message["content"]) for message in messages if message["role"] in ("user", "tool")]
@@ -159,6 +185,38 @@ def deepseek(script, body):
     return chat(script, body, reasoning_content="Hm.")
 
 
+def openrouter(script, body):
+    details = [
+        {"type": "reasoning.text", "text": "Let me see.", "signature": "signed", "index": 0},
+        {"type": "reasoning.encrypted", "data": "hidden", "index": 1},
+    ]
+    own = [each for each in body["messages"] if each.get("tool_calls", [{"id": ""}])[0]["id"].startswith("abc")]
+    assert all(message["reasoning_details"] == details for message in own)
+    assert "tools" not in body or "cache_control" in json.dumps(body["messages"][0])
+    return chat(script, body, reasoning_details=details)
+
+
+def azure(script, body):
+    assert "max_tokens" not in body and "cache_control" not in json.dumps(body)
+    return chat(script, body)
+
+
+def thinking(mock, tokens, seconds):
+    """The mock of a model whose every reply takes this much thought, which counts against its limit."""
+
+    def answer(script, body):
+        raw, limits = mock(script, body), body.get("generationConfig", body)
+        room = next(limits[name] for name in limits if re.fullmatch(r"max_\w*tokens", name))
+        assert room > tokens, f"a reply of {tokens} tokens has room for {room}"
+        assert body.get("stream") or "contents" in body, "a long reply must be streamed"
+        usage = raw.body.get("usage") or raw.body["usageMetadata"]
+        for name in usage.keys() - {"input_tokens", "prompt_tokens", "promptTokenCount"}:
+            usage[name] += tokens
+        return replace(raw, thinks=seconds)
+
+    return answer
+
+
 MOCKS = {
     "anthropic/claude-sonnet-5-5": claude,
     "openai/gpt-6.1-terra": responses,
@@ -166,4 +224,6 @@ MOCKS = {
     "mistral/mistral-large-latest": mistral,
     "hosted_vllm/Qwen/Qwen3-8B": qwen,
     "deepseek/deepseek-flash": deepseek,
+    "openrouter/anthropic/claude-opus-5.5": openrouter,
+    "azure/gpt-7-support": azure,
 }

@@ -2,9 +2,12 @@
 
 import json
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.streams import events_of
 
 
 @dataclass
@@ -14,6 +17,12 @@ class Raw:
     status: int
     body: dict = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
+    thinks: float = 0
+    """Seconds before the reply, in which a stream carries only what its API sends to keep it alive."""
+    breaks_off: bool = False
+    """Half of the reply is sent, and then it ends as if it were whole."""
+    streams: bool = True
+    """If it is asked to."""
 
 
 def failure(status, message="scripted failure", code=None):
@@ -65,17 +74,31 @@ class _Handler(BaseHTTPRequestHandler):
         if not raw.status:
             self.close_connection = True
             return
-        payload = json.dumps(raw.body).encode()
+        is_streamed = raw.status == 200 and raw.streams and (body.get("stream") or "streamGenerate" in self.path)
         with suppress(OSError):
-            self.send_response(raw.status)
-            for name, value in {
-                "Content-Type": "application/json",
-                "Content-Length": len(payload),
-                **raw.headers,
-            }.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(payload)
+            self._stream(raw) if is_streamed else self._send(raw)
+
+    def _send(self, raw):
+        payload = json.dumps(raw.body).encode()
+        payload = payload[: len(payload) // 2] if raw.breaks_off else payload
+        time.sleep(raw.thinks)
+        self._begin(raw, {"Content-Type": "application/json", "Content-Length": len(payload)})
+        self.wfile.write(payload)
+
+    def _stream(self, raw):
+        first, keep_alive, rest = events_of(raw.body)
+        self._begin(raw, {"Content-Type": "text/event-stream", "Connection": "close"})
+        self.wfile.write(first.encode())
+        for _ in range(round(raw.thinks / 0.02)):
+            time.sleep(0.02)
+            self.wfile.write(keep_alive.encode())
+        self.wfile.write("".join(rest[: len(rest) // 2] if raw.breaks_off else rest).encode())
+
+    def _begin(self, raw, headers):
+        self.send_response(raw.status)
+        for name, value in (headers | raw.headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
 
     def log_message(self, *_):
         pass

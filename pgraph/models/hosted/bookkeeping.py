@@ -7,6 +7,9 @@ from pgraph.models.library import Logging, litellm
 
 
 class _Unlogged(Logging):  # type: ignore[misc]
+    def post_call(self, original_response: Any, *arguments: Any, **keywords: Any) -> None:
+        self.model_call_details["original_response"] = original_response
+
     async def async_success_handler(self, *arguments: Any, **keywords: Any) -> None:
         """It would build a log entry for callbacks."""
 
@@ -16,9 +19,10 @@ class _Unpriced(_Unlogged):
         """It would search the price list."""
 
 
-def bookkeeping(route: str, call_id: str, priced: bool) -> dict[str, Any]:
-    """Options for one call. A program that has plugged something into litellm keeps all of its work."""
+def record_for(fields: dict[str, Any], call_id: str, priced: bool) -> Any:
+    """A program that has plugged something into litellm keeps all of its work."""
+    now = datetime.now()
     if litellm.callbacks or litellm.success_callback or litellm.failure_callback or litellm.custom_provider_map:
-        return {}
+        return litellm.utils.function_setup("acompletion", litellm.Rules(), now, litellm_call_id=call_id, **fields)[0]
     kind = _Unlogged if priced else _Unpriced
-    return {"litellm_logging_obj": kind(route, [], False, "acompletion", datetime.now(), call_id, "")}
+    return kind(fields["model"], [], bool(fields.get("stream")), "acompletion", now, call_id, "")

@@ -1,5 +1,6 @@
 """What a provider's error means: a passing fault, a lasting one, or the trouble of one request."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,9 @@ _OVERFLOW = re.compile(
     r"|maximum (model|prompt) length|exceeds the maximum number of tokens",
     re.I,
 )
+_OVER_THE_RATE = re.compile(r"request too large", re.I)
+"""One request has more tokens than the account may use in a minute, so no wait helps."""
+_NO_QUOTA = re.compile(r"per[ -]?day|limit: 0\b", re.I)
 _FILTERED = re.compile(
     r"content[ _](filter|policy|exists risk|management policy)|(was|been) flagged|(bio|cyber)_policy"
     r"|data_inspection_failed",
@@ -33,33 +37,51 @@ _GATEWAY_STATUSES = {408, 502, 504, 524}
 """Something on the way gave up, and the model may have done the work all the same."""
 
 
-def outcome_of(error: Exception, cause: str) -> Reply | Unavailable | Refused:
-    """`cause` is the error as it may be shown."""
+def outcome_of(error: Exception, cause: str, has_begun: bool) -> Reply | Unavailable | Refused:
+    """`cause` is the error as it may be shown. A reply `has_begun` once the server has sent any of it."""
     # litellm reports Anthropic's 529 as a 500, and keeps the true status beside it.
     status = getattr(error, "litellm_provider_origin_status", None) or getattr(error, "status_code", None)
     text = f"{error} {getattr(error, 'body', '')}"
+    if _is_unreadable(error):  # its text is then the model's own, and may say anything
+        return Unavailable(f"the server broke off its reply: {cause}", maybe_billed=True)
     if status == 402 or _NO_CREDIT.search(text):
         return Refused(f"the account has no credit: {cause}")
-    if ending := _ending(error, status, text):
+    if ending := _ending(error, status, text, has_begun):
         return Reply({}, ending, cause=cause)
-    if status and (status in _PASSING_STATUSES or status >= 500):
-        billed = _was_cut(error) if _transport_errors(error) else status in _GATEWAY_STATUSES
+    if status == 429 and _NO_QUOTA.search(text):
+        return Refused(f"the account has no quota left for today: {cause}")
+    if has_begun or (status and (status in _PASSING_STATUSES or status >= 500)):
+        billed = has_begun or (_was_cut(error) if _transport_errors(error) else status in _GATEWAY_STATUSES)
         return Unavailable(cause, _retry_after(error, text), billed, rate_limited=status in (429, 529))
     if status in (400, 422):
         return Reply({}, "rejected", cause=cause)
     return Refused(cause)
 
 
-def stated_window(error: Exception) -> int | None:
-    """The size of its window, if a server named it."""
-    match = _WINDOW.search(str(error))
+def is_silence(error: Exception) -> bool:
+    """Whether a server that was reached said nothing for too long."""
+    return isinstance(error, TimeoutError) or any(type(each).__name__ == "ReadTimeout" for each in _chain(error))
+
+
+def stated_window(complaint: str) -> int | None:
+    """The size of its window, if a server named it. A limit on the rate bounds a request just as a window does."""
+    match = _WINDOW.search(complaint) or (_OVER_THE_RATE.search(complaint) and re.search(r"Limit (\d+)", complaint))
     return int(match[1]) if match else None
 
 
-def _ending(error: Exception, status: int | None, text: str) -> Ending | None:
+def _is_unreadable(error: Exception) -> bool:
+    causes = list(_chain(error))
+    is_refusal = any(type(each).__name__.endswith("StatusError") for each in causes)
+    return not is_refusal and any(isinstance(each, json.JSONDecodeError) for each in causes)
+
+
+def _ending(error: Exception, status: int | None, text: str, has_begun: bool) -> Ending | None:
     if _MALFORMED.search(text):
         return "malformed"
-    if status in _PASSING_STATUSES or (status or 0) >= 500:
+    if status in (413, 429) and _OVER_THE_RATE.search(text):
+        return "overflow"
+    # An error within a stream has no status of its own, and litellm gives it 500.
+    if status in _PASSING_STATUSES or ((status or 0) >= 500 and not has_begun):
         return None
     if isinstance(error, litellm.ContentPolicyViolationError) or _FILTERED.search(text):
         return "filtered"

@@ -20,20 +20,22 @@ _OUTDATED_PRICES = [(r"(gemini|vertex_ai)/gemini-3\.[78]-flash", Price(0.75, 3.7
 class Listing:
     provider: str
     model: str
+    base_model: str = ""
+    """What an alias stands for, if the user has said so."""
 
     @classmethod
-    def of(cls, name: str, has_server: bool = False) -> "Listing":
+    def of(cls, name: str, has_server: bool = False, base_model: str = "") -> "Listing":
         try:
             model, provider, *_ = litellm.get_llm_provider(name)
         except litellm.BadRequestError:
             if has_server:
-                return cls("openai", name)
+                return cls("openai", name, base_model)
             raise InputError(
                 f"The model {name!r} names no provider. Write it as provider/model, such as {EXAMPLE_MODEL}, or "
                 "give --api-base for an OpenAI-compatible server."
             ) from None
         # litellm's plain `ollama` route only imitates tool calls.
-        return cls("ollama_chat" if provider == "ollama" else provider, model)
+        return cls("ollama_chat" if provider == "ollama" else provider, model, base_model)
 
     @property
     def route(self) -> str:
@@ -42,11 +44,24 @@ class Listing:
     @cached_property
     def entry(self) -> dict[str, Any]:
         """The price map is read directly: `get_model_info` calls some providers' servers."""
-        model = self.model.removeprefix("responses/")
+        model = self.base_model.removeprefix(f"{self.provider}/") or self.model.removeprefix("responses/")
         if entry := litellm.model_cost.get(f"{self.provider}/{model}"):
             return dict(entry)
         entry = litellm.model_cost.get(model, {})
         return dict(entry) if entry.get("litellm_provider", "").startswith(self.provider) else {}
+
+    @cached_property
+    def limits(self) -> dict[str, Any]:
+        """Behind a router, a model has the limits that its maker lists. Its price may differ."""
+        name = self.model.rpartition("/")[2].partition(":")[0]
+        listed = (litellm.model_cost.get(each) for each in (name, name.replace(".", "-")))
+        return self.entry or dict(next(filter(None, listed), {}) if self.provider == "openrouter" else {})
+
+    def takes_cache_marks(self, if_unlisted: bool) -> bool:
+        """litellm would pass them on to an Azure deployment that it does not know, and Azure has none."""
+        if self.entry:
+            return bool(self.entry.get("cache_creation_input_token_cost"))
+        return if_unlisted and self.provider != "azure"
 
     @property
     def usual_price(self) -> Price | None:
@@ -94,7 +109,11 @@ class Listing:
         reasoning = {name: params[name] for name in ("reasoning_effort", "thinking") if name in params}
         with suppress(litellm.BadRequestError):
             sent = litellm.get_optional_params(
-                model=self.model, custom_llm_provider=self.provider, temperature=0, drop_params=True, **reasoning
+                self.base_model or self.model,
+                custom_llm_provider=self.provider,
+                temperature=0,
+                drop_params=True,
+                **reasoning,
             )
             return sent.get("temperature") == 0 and "thinking" not in sent
         return False

@@ -1,37 +1,28 @@
 """One attempt at a request, and what is learned from it about the server."""
 
-import asyncio
-import os
-import re
+import time
 from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from pgraph.core.model import Adapted, Ending, Model, Refused, Reply, Request, Role, Unavailable
+from pgraph.core.model import Adapted, Lost, Model, Refused, Reply, Request, Role, Unavailable, setting_of
 from pgraph.core.privacy import redact
 from pgraph.core.profile import FAMILIES, Profile, family_of
 from pgraph.core.text import clip
-from pgraph.models.hosted import symptoms
-from pgraph.models.hosted.bookkeeping import bookkeeping
-from pgraph.models.hosted.failures import outcome_of, stated_window
+from pgraph.models.hosted import symptoms, turns
+from pgraph.models.hosted.bookkeeping import record_for
+from pgraph.models.hosted.call import Call
+from pgraph.models.hosted.failures import is_silence, outcome_of
 from pgraph.models.hosted.listing import Listing
+from pgraph.models.hosted.options import Options
 from pgraph.models.hosted.payload import Payload
-from pgraph.models.library import litellm
 from pgraph.models.spec import ModelSpec
 
-_REFINER_TOKENS = 16384
-_UNLISTED_TOKENS = 8192
-_OLLAMA_WINDOW = 32768
-"""Unless it is asked for more, Ollama silently cuts a prompt to a few thousand tokens."""
 _CACHE_WRITE_SURCHARGE = 1.25
-_ENDINGS: dict[str, Ending] = {
-    "length": "cut_off",
-    "content_filter": "filtered",
-    "refusal": "refused",
-    "MALFORMED_FUNCTION_CALL": "malformed",
-    "UNEXPECTED_TOOL_CALL": "malformed",
-}
-_NO_TEMPERATURE = re.compile(r"temperature\W+(is |does )?(deprecated|not support)|unsupported.{0,20}temperature", re.I)
+_LEAST_ROOM = 16384
+"""A reply is not given less to save money: it would be cut off, and paid for all the same."""
+_LONG_CALL = 60.0
+"""Seconds."""
 _NO_PARSER = (
     "it returns tool calls as text. Start vLLM with --enable-auto-tool-choice and --tool-call-parser, or llama.cpp "
     "with --jinja, or give --set model.tool_format=json."
@@ -41,45 +32,21 @@ _NO_PARSER = (
 class HostedModel(Model):
     def __init__(self, spec: ModelSpec, role: Role) -> None:
         self.name, self.tool_format, self.terse, self._spec = spec.name, spec.tool_format, spec.terse, spec
-        self._listing = listing = Listing.of(spec.name, has_server=bool(spec.api_base))
-        family = FAMILIES[spec.family or family_of(listing.route)]
-        self._profile = replace(family, tool_format=spec.tool_format, terse=spec.terse)
+        self._role, self._setting = role, setting_of(role)
+        self._listing = listing = Listing.of(spec.name, bool(spec.api_base), str(spec.params.get("base_model", "")))
+        family = spec.family or family_of(f"{listing.route} /{listing.base_model}")
+        self._profile = replace(FAMILIES[family], tool_format=spec.tool_format, terse=spec.terse)
         self._own_price = spec.price or listing.corrected_price
         self.price = self._own_price or listing.dearest_price
-        self.window = listing.entry.get("max_input_tokens")
-        self._marks_cache = role == "solver" and self._profile.append_only and self._takes_cache_marks()
-        self._options = self._first_options(role)
-        self.max_tokens = self._options.get("max_completion_tokens") or self._options["max_tokens"]
-        if listing.provider == "ollama_chat":
-            self.window = self._options["num_ctx"]
+        self._has_cache_marks = family == "claude" or listing.takes_cache_marks(self._profile.append_only)
+        self._options = Options(spec, role, listing, self._profile)
+        self.max_tokens, self.window = self._options.room, self._options.window
         self._has_called_tools = False
-        self.notes = list(filter(None, [self._price_note(), self._temperature_note(), self._retirement()]))
+        self.notes = list(filter(None, [self._price_note(), self._options.temperature_note, self._retirement()]))
 
     @property
     def profile(self) -> Profile:
         return self._profile
-
-    def _first_options(self, role: Role) -> dict[str, Any]:
-        spec, listing = self._spec, self._listing
-        wanted = _REFINER_TOKENS if role == "refiner" else self._profile.reply_tokens
-        options: dict[str, Any] = {
-            "model": listing.route,
-            "api_base": spec.api_base,
-            "max_tokens": spec.max_tokens or min(wanted, listing.entry.get("max_output_tokens") or _UNLISTED_TOKENS),
-            "timeout": spec.timeout,
-        }
-        if spec.params.get("max_completion_tokens"):
-            del options["max_tokens"]  # a request may have only one of the two
-        if self._profile.temperature_zero and listing.takes_temperature_zero(spec.params):
-            options["temperature"] = 0
-        if listing.provider == "ollama_chat":
-            options["num_ctx"] = _OLLAMA_WINDOW
-        if listing.provider == "openai" and spec.api_base and not os.environ.get("OPENAI_API_KEY"):
-            options["api_key"] = "none"  # the client wants one even where the server does not
-        return options | spec.params | {"max_retries": 0}
-
-    def _takes_cache_marks(self) -> bool:
-        return self._listing.provider == "anthropic" or bool(self._listing.entry.get("cache_creation_input_token_cost"))
 
     def _price_note(self) -> str:
         if not (price := self._own_price or self._listing.usual_price):
@@ -87,42 +54,67 @@ class HostedModel(Model):
         source = "as you gave it" if self._spec.price else "its listed price. If that has changed, give --price"
         return f"{self.name}: ${price.input:g} in and ${price.output:g} out for a million tokens, {source}."
 
-    def _temperature_note(self) -> str:
-        if "temperature" in self._options:
-            return ""
-        return f"{self.name} does not take temperature 0 well, so it runs at its provider's default."
-
     def _retirement(self) -> str:
         return self._listing.retirement(date.today())
 
     def most_usd(self, request: Request) -> float:
-        surcharge = _CACHE_WRITE_SURCHARGE if self._takes_cache_marks() else 1
-        return self.price.of(round(request.most_tokens * surcharge), self.max_tokens or 0) if self.price else 0.0
+        if not self.price:
+            return 0.0
+        surcharge = _CACHE_WRITE_SURCHARGE if self._has_cache_marks else 1
+        return self.price.of(round(request.most_tokens * surcharge), self._options.room_for(request))
+
+    def within(self, request: Request, usd: float) -> Request:
+        room = self._options.room_for(request)
+        if self._options.given_room or room <= _LEAST_ROOM or not (self.price and self.price.output):
+            return request
+        if (excess := self.most_usd(request) - usd) <= 0:
+            return request
+        return replace(request, affordable_tokens=max(room - 1 - int(excess / self.price.of(0, 1)), _LEAST_ROOM))
 
     async def complete(self, request: Request) -> Reply:
-        payload, options = Payload(request, self._profile, self._marks_cache), self._options
-        by_list = bool(self.price) and not self._own_price
+        goes_on = self._role == "solver" or (self._role == "refiner" and bool(request.tools))
+        marks_cache = goes_on and self._profile.append_only and self._has_cache_marks
+        payload = Payload(replace(request, params={}), self._profile, marks_cache)
+        fields = payload.fields | self._options.fields(request)
+        call = Call(fields, record_for(fields, request.id, priced=bool(self.price) and not self._own_price))
+        started = time.monotonic()
         try:
-            async with asyncio.timeout(self._spec.timeout):  # litellm's own timeout is no deadline
-                response = await litellm.acompletion(
-                    **payload.fields, **options, **bookkeeping(options["model"], request.id, by_list)
-                )
-        except TimeoutError:
-            raise Unavailable(f"no reply within {self._spec.timeout:g} s", maybe_billed=True) from None
-        except Exception as error:  # noqa: BLE001 - litellm's errors share no base class
-            return self._failure(error, options)
-        if not response.choices:
-            raise Unavailable("the reply has no choices", maybe_billed=True)
-        return self._examined(request, self._reply(request, payload, response))
+            reply = await self._reply(request, call, payload)
+        except Unavailable as fault:
+            if fault.maybe_billed and type(fault) is Unavailable and time.monotonic() - started > _LONG_CALL:
+                raise Lost(str(fault)) from None
+            raise
+        if reply.ending == "cut_off":
+            room = self._options.room_for(request)
+            fix = f"Allow more with --set {self._setting}.max_tokens=N."
+            return replace(reply, cause=f"It may take {room} tokens, thinking included. {fix}")
+        return self._examined(request, reply)
 
-    def _reply(self, request: Request, payload: Payload, response: Any) -> Reply:
+    async def _send(self, call: Call) -> Any:
+        return await call.response()
+
+    async def _reply(self, request: Request, call: Call, payload: Payload) -> Reply:
+        try:
+            response = await self._send(call)
+        except Exception as error:  # noqa: BLE001 - litellm's errors share no base class
+            return self._failure(error, request, call)
+        self._require_stream(call)
+        if not (response and response.choices):
+            raise Unavailable("the reply has no choices", maybe_billed=True)
         choice, usage = response.choices[0], getattr(response, "usage", None)
-        reply = Reply(payload.kept(choice.message.model_dump(exclude_none=True)), _ending(choice))
+        if reason := turns.broken_off_by(choice, call.body):
+            raise Unavailable(f"the server broke off its reply ({reason})", maybe_billed=True)
+        message = turns.stored(choice.message.model_dump(exclude_none=True), call.body)
+        reply = Reply(payload.kept(message), turns.ending_of(choice, message, call.body))
         if not (usage and usage.prompt_tokens):
             return reply  # its tokens are then estimated, so that it is not free
         usd = None if self._own_price else response._hidden_params.get("response_cost")
         tokens = {"input_tokens": usage.prompt_tokens, "output_tokens": usage.completion_tokens}
         return replace(reply, **tokens, usd=usd or self._usd(usage))
+
+    def _require_stream(self, call: Call) -> None:
+        if call.ignored_stream:
+            raise Adapted(self._options.stop_streaming(), maybe_billed=True) from None
 
     def _usd(self, usage: Any) -> float:
         """At the price that was given, with the listed rates for the cache."""
@@ -147,36 +139,22 @@ class HostedModel(Model):
             raise Refused(_NO_PARSER, maybe_billed=True)
         return replace(reply, ending="malformed", cause="the server could not read the call")
 
-    def _failure(self, error: Exception, sent: dict[str, Any]) -> Reply:
+    def _failure(self, error: Exception, request: Request, call: Call) -> Reply:
+        self._require_stream(call)
+        if is_silence(error):
+            fix = f"Allow more with --set {self._setting}.timeout=N."
+            raise Lost(f"it sent no reply for {call.fields['timeout']:g} s. {fix}") from None
+        if call.body.get("status") == "completed":  # litellm takes a response of reasoning alone for an error
+            tokens = (int((call.body.get("usage") or {}).get(f"{kind}_tokens", 0)) for kind in ("input", "output"))
+            return Reply({"role": "assistant", "content": ""}, "complete", *tokens)
         said = redact(str(error).split("\nTraceback")[0].strip(), {**self._spec.params, "url": self._spec.api_base})
-        outcome = outcome_of(error, clip(said, 400))
+        outcome = outcome_of(error, clip(said, 400), has_begun=call.has_begun or bool(call.body.get("status")))
         if isinstance(outcome, Unavailable):
             raise outcome from None
+        if note := self._options.adapt(str(error), call.fields, request.params):
+            raise Adapted(note) from None
         if isinstance(outcome, Refused):
             raise Refused(f"{outcome} {self._retirement()}".strip()) from None
-        self._adapt(error, sent)
         if outcome.ending == "rejected":
             return replace(outcome, cause=f"{outcome.cause} {self._retirement()}".strip())
         return outcome
-
-    def _adapt(self, error: Exception, sent: dict[str, Any]) -> None:
-        """Raises Adapted if the server objects to a default of ours. What the user has set is never changed."""
-        given, window = self._spec.params, stated_window(error)
-        if "temperature" in sent and "temperature" not in given and _NO_TEMPERATURE.search(str(error)):
-            self._options = {name: value for name, value in self._options.items() if name != "temperature"}
-            raise Adapted(self._temperature_note()) from None
-        limit_given = self._spec.max_tokens or given.keys() & {"max_tokens", "max_completion_tokens"}
-        if window and not limit_given and sent["max_tokens"] > window // 4:
-            self._options = {**self._options, "max_tokens": window // 4}
-            raise Adapted(f"{self.name} has a window of {window} tokens, so a reply may take {window // 4}.") from None
-        if "/v1/responses" in str(error) and "/responses/" not in sent["model"]:
-            self._options = {**self._options, "model": f"{self._listing.provider}/responses/{self._listing.model}"}
-            raise Adapted(f"{self.name} takes tools only through the Responses API, so that is used.") from None
-
-
-def _ending(choice: Any) -> Ending:
-    """litellm folds the providers' reasons into OpenAI's few, and keeps each one's own beside it."""
-    own_reason = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
-    if getattr(choice.message, "refusal", None) or (choice.message.provider_specific_fields or {}).get("refusal"):
-        return "refused"
-    return _ENDINGS.get(own_reason or "") or _ENDINGS.get(choice.finish_reason, "complete")

@@ -51,7 +51,7 @@ class ModelGateway:
         async with self._asking.setdefault(key, asyncio.Lock()):
             reply = self._journal.reply(key) or await self._fresh(role, request, at)
         self._journal.ledger.charge(key, Usage.of(reply))
-        self._diagnoses[role].observe(request, reply, at.task)
+        self._diagnoses[role].observe(reply, at.task)
         if self._diagnoses[role].never_answers:
             fix = " Raise its max_tokens, and give a new --out." if reply.ending == "cut_off" else ""
             raise InputError(f"{self._named(role)} has answered no task. The last met {reply.fault.rstrip('.')}.{fix}")
@@ -71,7 +71,7 @@ class ModelGateway:
     async def _diagnosed(self, role: Role, request: Request, at: Position) -> Reply:
         """A fault of the set-up is never stored, so that a resumed run asks again once it is mended."""
         reply, store = await self._retried(role, request, at)
-        if control := self._diagnoses[role].control(request, reply, role == "solver" and at.step == 0):
+        if control := self._diagnoses[role].control(request, reply, at.task, role == "solver" and at.step == 0):
             check, _ = await self._retried(role, replace(control, id=f"{request.id}-control"), at)
             if check.ending == "overflow":
                 cause = f"The prompt that all tasks share does not fit the window of the {role} model. {check.cause}"

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_random
 
-from pgraph.core.model import Adapted, Unavailable
+from pgraph.core.model import Adapted, Lost, Unavailable
 
 PATIENCE = 45 * 60
 """Seconds, once the run has had a reply."""
 _FEW_RETRIES = 7
 """Before that, a wrong address is likelier than an outage. These take about a minute."""
+_MOST_LOST = 3
 _BACKOFF = wait_exponential(multiplier=0.5, max=30) + wait_random(0, 0.25)
 _LONGEST_RETRY_AFTER = 120.0
 
@@ -26,6 +27,7 @@ class Tries:
     on_failure: Callable[[Unavailable, float, float], None]
     """Takes the fault, the seconds since the first one, and the seconds until the next try."""
     failures: int = 0
+    _lost: int = 0
     _began: float | None = None
 
     def attempts(self) -> AsyncRetrying:
@@ -47,6 +49,7 @@ class Tries:
             self._began = asyncio.get_running_loop().time()
         if not isinstance(_fault(state), Adapted):
             self.failures += 1
+        self._lost += isinstance(_fault(state), Lost)
 
     def _pause(self, state: RetryCallState) -> float:
         fault = _fault(state)
@@ -61,6 +64,8 @@ class Tries:
     def _gives_up(self, state: RetryCallState) -> bool:
         if self.retries is not None:
             return self.failures > self.retries
+        if self._lost >= _MOST_LOST:
+            return True
         return self.waited > PATIENCE if self.has_worked else self.failures > _FEW_RETRIES
 
 
