@@ -18,6 +18,7 @@ from pgraph.envs.toolboxes import all_tools
 from pgraph.errors import InputError
 from pgraph.graph import checks
 from pgraph.graph.files import read_graph_file
+from pgraph.graph.readability import unreadable
 from pgraph.graph.schema import Graph
 
 
@@ -26,6 +27,7 @@ class Checked(BaseModel, frozen=True):
     nodes: int
     edges: int
     warnings: list[str]
+    """Likely mistakes, and then code with no meaning."""
 
 
 def check(
@@ -57,8 +59,8 @@ def check(
     if errors:
         raise InputError("\n".join(map(file.describe, errors)))
     with collector_paused():
-        warnings = [file.describe(warning) for warning in checks.warnings(graph)]
-    return Checked(graph=graph, nodes=len(graph.nodes), edges=len(graph.edges), warnings=warnings)
+        warnings = [file.describe(warning) for warning in (*checks.warnings(graph), *unreadable(graph))]
+    return Checked(graph=graph, nodes=len(graph.all_nodes), edges=len(graph.all_edges), warnings=warnings)
 
 
 def _specs(tools: Mapping[str, Tool]) -> dict[str, ToolSpec]:

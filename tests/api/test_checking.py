@@ -36,7 +36,9 @@ def test_each_warning_has_its_line_and_none_blocks(cli):
     Path("s.yaml").write_text(SOP)
     result = cli("check", "s.yaml", "--json")
     assert result.exit_code == 0
-    assert json.loads(result.stdout)["warnings"] == [
+    found = json.loads(result.stdout)["warnings"]
+    assert found[5].startswith("s.yaml:6: In the `when` of look -> wait, the number 100 has no name.")
+    assert found[:5] == [
         "s.yaml:9: The node 'wait' is in a loop with no exit (again, wait).",
         "s.yaml:13: The node 'stuck' is a dead end.",
         "s.yaml:14: The node 'lonely' cannot be reached from 'look'.",

@@ -12,6 +12,7 @@ from pgraph.graph.files import load_graph
 from pgraph.graph.schema import Edge, Graph, Node, Precondition
 
 PARCEL = load_graph(Path(__file__).parents[2] / "datasets" / "graphs" / "parcel.yaml")
+RENEWALS = load_graph(Path(__file__).with_name("renewals.yaml"))
 START, END = Node(id="Start", type="STATE"), Node(id="End", type="STATE")
 
 DESK = Graph(

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 def check(graph: str, as_json: bool, **options: Any) -> None:
     """Check a graph file, or a run's retained graph.
 
-    Errors (malformed, dangling, unknown tools) exit with 2. Warnings (gaps, overlapping or shadowed edges,
-    unreachable nodes, loops with no exit) never block.
+    Errors (malformed, dangling, unknown tools) exit with 2. Warnings (gaps, shadowed edges, unreachable nodes,
+    loops with no exit, and code that has no meaning in words) never block.
     """
     deliver(lambda: pgraph.check(graph, **options), _lines, as_json)
 
