@@ -13,6 +13,7 @@ from pgraph.core.task import Task
 from pgraph.core.text import compact_json
 from pgraph.core.tools.tool import FINISH, ToolSpec
 from pgraph.core.values import with_numbers
+from pgraph.graph.ledger import Ledger
 
 Status = Literal["running", "done", "failed", "denied", "escalated", "step_limit", "over_budget"]
 
@@ -58,7 +59,7 @@ class Step:
     shortening: int = 0
     """How many times observations were shortened to fit the model's window."""
     edges: list[int] = field(default_factory=list)
-    """Where the graph binds: the edges that led here from the step before, as indices into the graph's."""
+    """Where the graph binds: the edges that led here from the step before, as indices into the graph's `all_edges`."""
     allowed: list[str] = field(default_factory=list)
     """Where the graph binds: the tools that this step could have called."""
     plan: dict[str, Any] = field(default_factory=dict)
@@ -93,6 +94,15 @@ class Step:
         return bool(self.ends) or (self.tool in (FINISH, None) and not self.error and not self.allowed)
 
     @property
+    def is_call(self) -> bool:
+        """A solver's malformed call never reached a tool. One that the graph itself made has failed all the same."""
+        return bool(self.tool) and (self.error != "reply" or self.auto or bool(self.allowed))
+
+    def record_in(self, ledger: Ledger) -> None:
+        if self.tool and self.is_call:
+            ledger.record(self.tool, self.facts)
+
+    @property
     def answer(self) -> str:
         return str(self.arguments.get("answer", self.text))
 
@@ -109,7 +119,7 @@ class Episode:
     given: dict[str, Any] = field(default_factory=dict)
     """The facts that came with the task."""
     facts: dict[str, Any] = field(default_factory=dict)
-    """Those, and what the tools have returned so far."""
+    """Those, and the latest result of each tool."""
     steps: list[Step] = field(default_factory=list)
     status: Status = "running"
     answer: str = ""
@@ -124,11 +134,21 @@ class Episode:
     """The scorer's further figures."""
     seconds: float = field(default=0.0, compare=False)
     """How long the agent's model calls took when they were made, added up."""
+    observed: dict[str, list[str]] = field(default_factory=dict, compare=False)
+    """For each observer, the given facts that came from it."""
 
     @classmethod
     def of(cls, task: Task) -> "Episode":
         facts = with_numbers(task.facts)
         return cls(task.id, task.input, given=facts, facts=dict(facts))
+
+    def recount(self) -> Ledger:
+        """Works `facts` out from `given` and the steps. They follow any later step that is recorded in the ledger."""
+        ledger = Ledger.of(self.given, self.observed)
+        for step in self.steps:
+            step.record_in(ledger)
+        self.facts = ledger.facts
+        return ledger
 
     @property
     def actions(self) -> list[Step]:

@@ -19,6 +19,7 @@ async def run_episode(agent: Agent, situation: Situation, world: World, tools: T
         episode.input = await call(world.start, None)
     try:
         await tools.observe(episode)
+        ledger = episode.recount()
         while episode.status == "running":
             started = time.perf_counter()
             if world.offered is not None:
@@ -31,7 +32,7 @@ async def run_episode(agent: Agent, situation: Situation, world: World, tools: T
                 await tools.execute(step)
             step.seconds += time.perf_counter() - started
             episode.steps.append(step)
-            episode.facts.update(step.facts)
+            step.record_in(ledger)
             _conclude(episode, step, world, max_steps)
     except OverLimit as limit:
         episode.status, episode.cause = "over_budget", str(limit)
