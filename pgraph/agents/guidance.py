@@ -12,9 +12,9 @@ from pgraph.agents.tracker import Tracker, tool_of
 from pgraph.agents.wording import call_text, options
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Request
-from pgraph.graph.neighbourhood import Route, next_steps, two_hops
+from pgraph.graph.branches import Fault
+from pgraph.graph.neighbourhood import Route, next_steps, one_hop, two_hops
 from pgraph.graph.schema import Edge, Graph, Node
-from pgraph.graph.walker import Fault
 
 _LIMITS = (4000, 300)
 """On the characters of each text in a guide's prompt. The next is tried when the prompt overflows."""
@@ -50,12 +50,14 @@ class PaperAdviser(Adviser):
 
     async def _generated(self, situation: Situation, node: str | None, local: bool) -> str:
         graph = self.graph
-        edges: Sequence[Edge] = graph.edges
+        edges: Sequence[Edge] = list(map(graph.filled, graph.all_edges))
         groups = {"All the edges of the graph": edges}
         if node and local:
-            edges, first = two_hops(graph, node), graph.edges_from(node)
-            groups = {"Edges from here (hop 1)": first, "Edges after those (hop 2)": edges[len(first) :]}
-        nodes = dict.fromkeys([graph.by_id[node], *nodes_of(graph, edges)] if node else graph.nodes)
+            edges, first = list(map(graph.filled, two_hops(graph, node))), one_hop(graph, node)
+            groups = {"Edges from here (hop 1)": edges[: len(first)], "Edges after those (hop 2)": edges[len(first) :]}
+        nodes = dict.fromkeys(
+            [graph.filled(graph.by_id[node]), *nodes_of(graph, edges)] if node else map(graph.filled, graph.all_nodes)
+        )
         render = partial(PROMPTS.render, "paper_guide", situation=situation, node=node, nodes=nodes, groups=groups)
         return await consult_guide(situation, render, (LONGEST_RESULT, *_LIMITS), _PUBLISHED_REPLY_TOKENS)
 
@@ -87,7 +89,7 @@ class ResolvedAdviser(Adviser):
         position, tool = route.position, tool_of(route)
         if position.faults or not position.certain or tool not in situation.tools:
             return None
-        if tool in tracker.done_before_straying and not situation.tools[tool].only_reads:
+        if (position.guessed or tool in tracker.done_before_straying) and not situation.tools[tool].only_reads:
             return None
         try:
             binding = bind(position, situation.tools[tool])
@@ -105,7 +107,7 @@ class ResolvedAdviser(Adviser):
 
     async def _at_fork(self, situation: Situation, tracker: Tracker, routes: list[Route]) -> str:
         """The second hop goes without its texts: the solver gets those when it stands there."""
-        first = [edge for route in routes for edge in route.edges]
+        first = [self.graph.filled(edge) for route in routes for edge in route.edges]
         beyond = [route.target.id for route in routes if all(route.target.id != edge.source for edge in first)]
         onward = [edge for node in beyond for edge in self.graph.edges_from(node) if not edge.on_error]
         second = [Edge(source=edge.source, target=edge.target, relation=edge.relation) for edge in onward]
@@ -117,7 +119,8 @@ class ResolvedAdviser(Adviser):
 
 
 def nodes_of(graph: Graph, edges: Sequence[Edge]) -> list[Node]:
-    return [graph.by_id[name] for name in dict.fromkeys(end for edge in edges for end in (edge.source, edge.target))]
+    names = dict.fromkeys(end for edge in edges for end in (edge.source, edge.target))
+    return [graph.filled(graph.by_id[name]) for name in names]
 
 
 async def consult_guide(

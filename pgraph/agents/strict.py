@@ -1,11 +1,12 @@
 """The graph binds: code takes the edges, and a model is asked only what code cannot decide."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pgraph.agents.answers import Misfit, read_answer
+from pgraph.agents.answers import YES_OR_NO, Misfit, read_answer, uses_of
 from pgraph.agents.binding import Binding, as_received, bind
 from pgraph.agents.chooser import Chooser, NoChoice, completed, label, remainder
 from pgraph.agents.detour import Detour
@@ -15,9 +16,12 @@ from pgraph.core.episode import Episode, Situation, Status, Step
 from pgraph.core.oversight import Declined, Query
 from pgraph.core.text import clip, compact_json, digest
 from pgraph.core.tools.tool import FINISH, ToolSpec
-from pgraph.graph.expressions import ALWAYS
-from pgraph.graph.schema import Edge, Graph, Node
-from pgraph.graph.walker import Branch, DeadEnd, Fault, Position
+from pgraph.graph.branches import Branch, Fault
+from pgraph.graph.expressions import ALWAYS, Facts
+from pgraph.graph.schema import Edge, Graph, Node, Question
+from pgraph.graph.walker import DeadEnd, Position
+
+Judge = Callable[[Node, Edge, Facts], bool]
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class StrictPolicy:
     graph: Graph
     chooser: Chooser | None = None
     detour: Detour | None = None
+    judge: Judge | None = None
+    """With no chooser, it says whether an edge's prose `condition` holds."""
 
     @cached_property
     def key(self) -> str:
@@ -37,7 +43,7 @@ class StrictPolicy:
 
     async def decide(self, situation: Situation) -> Step:
         tracker, steps = Tracker.of(self.graph, situation), situation.episode.steps
-        walk = Walk(situation, tracker.position, steps[-1] if steps else None, self.chooser)
+        walk = Walk(situation, tracker.position, steps[-1] if steps else None, self.chooser, self.judge)
         step = await walk.next_step(self.detour)
         if step.tool and not walk.position.due:  # a detour's call, which the graph did not lead to
             at = tracker.locate(step)
@@ -55,6 +61,7 @@ class Walk:
     position: Position
     last: Step | None
     chooser: Chooser | None = None
+    judge: Judge | None = None
     asked: bool = False
     """Whether the chooser had a part in this step."""
 
@@ -80,41 +87,61 @@ class Walk:
             here = self.position
             if here.faults:
                 raise Fault(here.faults[0])
-            if here.node.ask and here.wanted:
-                self._ask_person(*next(iter(here.wanted.items())))
+            if here.wanted:
+                self.position = here.answered(here.wanted[0], self._answer(here.wanted[0]))
                 continue
             if here.due:
                 return await self._call(self._bind(here))
-            if here.failure is None and not here.meets_postcondition():
+            if here.is_done and not here.meets_postcondition():
                 raise ValueError(f"the postcondition `{here.node.postcondition}` does not hold. {self._known()}")
             if here.is_end:
                 return await self._finish()
-            branches = here.choices(judged=bool(self.chooser))
+            branches = here.choices(self._settle, has_model=bool(self.chooser))
             if not branches and self.last and here.failure is not None:
                 return self._after_failure(self.last)
             if not branches:
-                raise DeadEnd(self._no_edge())
+                raise DeadEnd(f"no edge is true. {self._known()}")
             if len(branches) > 1 and self.chooser:
                 return await self._fork(self.chooser, branches)
             self.position = here.take(branches[0])
 
-    def _ask_person(self, name: str, question: str) -> None:
-        """The answer becomes that one fact, as if it had come with the request."""
+    def _answer(self, name: str) -> Any:
+        """Only a person's will do. Where nobody is there, the task speaks for them."""
         here, episode = self.position, self.situation.episode
-        if name not in episode.given:  # it is there if it was asked in a subtree that was given up
-            episode.given[name] = episode.facts[name] = self._answer(name, question)
-        self.position = here.answered(name, episode.given[name])
+        question = here.node.ask[name]
+        wording = here.graph.fill(question.question)
+        uses = uses_of(name, here.graph, self.situation.tools)
+        if (answer := self._consult(wording, {"fact": name}, question, uses)) is not None:
+            episode.given[name] = episode.facts[name] = answer
+            return answer
+        if name not in here.past.stand_ins:
+            raise NoChoice(f"the fact {name!r} is missing, and nobody is here to ask: {wording}")
+        return here.past.stand_ins[name]
 
-    def _answer(self, name: str, question: str) -> Any:
-        here, wording = self.position, question
+    def _settle(self, branch: Branch) -> bool:
+        """Whether a way applies that code cannot judge. To pass over it would be a guess."""
+        here, edge = self.position, self.position.graph.filled(branch.edge)
+        if self.judge and edge.condition:
+            return self.judge(here.node, edge, here.facts)
+        doubt = branch.doubt or f"At {here.node.id!r}, the edge to {edge.target!r} has a condition in prose."
+        test = edge.condition or f"`{edge.when}`"
+        wording = f"{doubt} Does this hold (yes or no)? {test}"
+        if (verdict := self._consult(wording, {"edge": str(edge)}, YES_OR_NO)) is None:
+            plainly = "If an absent fact is to count as no, write `default(fact, false)`."
+            raise Fault(f"{doubt} {'That needs a model: give --model.' if edge.condition else plainly} {self._known()}")
+        return bool(verdict)
+
+    def _consult(self, text: str, subject: dict[str, str], kind: Question, uses: frozenset[str] = frozenset()) -> Any:
+        """None if nobody is there."""
+        here, wording = self.position, text
         while True:
-            query = Query("information", here.node.id, wording, {"fact": name})
+            query = Query("information", here.node.id, wording, subject)
             if (answer := self.situation.oversight.consult(query, here.node.id, here.trail)) is None:
-                raise NoChoice(f"the fact {name!r} is missing, and nobody is here to ask: {question}")
+                return None
             try:
-                return read_answer(answer, name, here.graph, self.situation.tools)
+                return read_answer(answer, kind, uses)
             except Misfit as wanted:
-                wording = f"{question} {wanted}"
+                wording = f"{text} {wanted}"
 
     async def _detour(self, detour: Detour) -> Step | None:
         """The next step of an exploration, while it lasts."""
@@ -135,7 +162,7 @@ class Walk:
         for branch in branches:
             ways.setdefault(branch.edge.target, []).append(branch)
         targets = [here.graph.by_id[name] for name in ways]
-        notes = {node.id: _notes([branch.edge for branch in ways[node.id]], node) for node in targets}
+        notes = {node.id: _notes(here.graph, [branch.edge for branch in ways[node.id]], node) for node in targets}
         question = f"{self._notes_so_far()} Call the one tool that fits the request.".strip()
 
         by_tool = {node.tool: node for node in targets if node.tool}
@@ -234,22 +261,16 @@ class Walk:
             raise ValueError(f"there is no tool {tool!r}.")
         return self.situation.tools[tool]
 
-    def _no_edge(self) -> str:
-        edges = self.position.graph.edges_from(self.position.node.id)
-        prose = any(edge.condition and not edge.when for edge in edges)
-        hint = " Its conditions in prose need a model: give --model." if prose and not self.chooser else ""
-        return f"no edge is true. {self._known()}{hint}"
-
     def _known(self) -> str:
         return f"The facts are {clip(compact_json(self.position.facts), 2000)}."
 
     def _notes_so_far(self) -> str:
         """Every text on the way since the last call."""
         graph = self.position.graph
-        edges = [graph.edges[number] for number in dict.fromkeys(self.position.trail)]
+        edges = [graph.all_edges[number] for number in dict.fromkeys(self.position.trail)]
         origin = graph.by_id[edges[0].source] if edges else self.position.node
-        opening = origin.description if not (edges and origin.tool) else ""
-        return " ".join(filter(None, [opening, *(_notes([edge], graph.by_id[edge.target]) for edge in edges)]))
+        opening = graph.fill(origin.description) if not (edges and origin.tool) else ""
+        return " ".join(filter(None, [opening, *(_notes(graph, [edge], graph.by_id[edge.target]) for edge in edges)]))
 
 
 def _option(position: Position, binding: Binding, notes: str) -> ToolSpec:
@@ -266,9 +287,9 @@ def _option(position: Position, binding: Binding, notes: str) -> ToolSpec:
     return replace(option, check=check)
 
 
-def _notes(edges: list[Edge], target: Node) -> str:
-    parts = [target.description]
-    for edge in edges:
+def _notes(graph: Graph, edges: list[Edge], target: Node) -> str:
+    parts = [graph.fill(target.description)]
+    for edge in map(graph.filled, edges):
         applies = edge.condition or (edge.when if edge.when != ALWAYS else "")
         parts += [applies and f"Applies when: {applies}", edge.guidance, edge.pitfalls and f"Avoid: {edge.pitfalls}"]
     return " ".join(filter(None, parts))
@@ -276,18 +297,18 @@ def _notes(edges: list[Edge], target: Node) -> str:
 
 def _label(node: Node, number: int, siblings: list[Node]) -> str:
     """Named after the nodes where a tool's name can hold that, and otherwise numbered."""
-    plain = all(re.fullmatch(r"[\w-]{1,48}", each.id, re.ASCII) for each in siblings)
-    return f"explore_subtree_{node.id if plain else number}"
+    plain = all(re.fullmatch(r"[\w-]{1,48}", each.name, re.ASCII) for each in siblings)
+    return f"explore_subtree_{node.name if plain else number}"
 
 
 class Trace(NamedTuple):
     path: list[str]
     """Node ids, from the graph's start to where the episode ended."""
     edges: list[int]
-    """The edges between them, as indices into `graph.edges`."""
+    """The edges between them, as indices into `graph.all_edges`."""
 
 
 def trace(graph: Graph, episode: Episode) -> Trace:
     """The way that a strict episode took."""
     edges = [number for step in episode.steps for number in step.edges]
-    return Trace([graph.start, *(graph.edges[number].target for number in edges)], edges)
+    return Trace([graph.start, *(graph.all_edges[number].target for number in edges)], edges)

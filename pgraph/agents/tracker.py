@@ -5,14 +5,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from pgraph.agents.answers import stand_ins
 from pgraph.agents.binding import as_received
 from pgraph.core.episode import Episode, Situation, Step
 from pgraph.core.tools.tool import FINISH
 from pgraph.graph.actions import parse_action
 from pgraph.graph.expressions import AbsentFact, Expression, expression
+from pgraph.graph.ledger import Ledger
 from pgraph.graph.neighbourhood import Route, decided, routes_from, ruled_out
-from pgraph.graph.schema import Graph, Node
-from pgraph.graph.walker import Call, Position, after, beginning
+from pgraph.graph.places import reads
+from pgraph.graph.schema import Graph
+from pgraph.graph.walker import Call, Position, beginning
 
 PRECONDITION = "precondition"
 """The kind of failure of a call that the graph refused."""
@@ -23,7 +26,8 @@ class Tracker:
     """All that it knows follows from the steps, so a guide that has only the messages agrees with a live run."""
 
     def __init__(self, graph: Graph, episode: Episode) -> None:
-        self.position = beginning(graph, episode.input, episode.given)
+        given = Ledger.of(episode.given, episode.observed)
+        self.position = beginning(graph, episode.input, given, stand_ins(graph, episode))
         self.node: str | None = None
         """The node of the latest call that had one."""
         self.missed = False
@@ -32,6 +36,7 @@ class Tracker:
         """A call has failed since the episode last moved, and no error edge says what to do."""
         self.done_before_straying: set[str] = set()
         """The tools that had worked when a call last left the open steps. The way from there may lead to them again."""
+        self._worked: set[str] = set()
         self._strayed = False
         self._expected: Position | None = None
         self._seen = 0
@@ -57,8 +62,7 @@ class Tracker:
 
     def follow(self, step: Step) -> None:
         expected, self._expected, self._seen, self.missed = self._expected, None, self._seen + 1, False
-        # A solver's malformed call never reached a tool. One that the graph itself made has failed all the same.
-        if not step.tool or (step.error == "reply" and not (step.auto or step.allowed)):
+        if not step.tool or not step.is_call:
             self.position = replace(self.position, computed={}, faults=())
         else:
             at = expected if expected and expected.node.tool == step.tool else self.locate(step)
@@ -67,22 +71,23 @@ class Tracker:
 
     def _move(self, call: Call, at: Position | None) -> None:
         self.missed = at is None
-        if at and not at.trail and not (self.position.due and at.node is self.position.node):
-            self._strayed = True
-            self.done_before_straying = {each["tool"] for each in self.position.built_in["calls"] if not each["failed"]}
-        self.position = after(call, self.position, at)
-        if at and at.moves_on(call.failure is not None):
-            self.node, self.is_stuck = at.node.id, False
-        elif at and call.failure:
-            self.is_stuck = True
+        if at and at.strayed:
+            self._strayed, self.done_before_straying = True, set(self._worked)
+        if call.failure is None:
+            self._worked.add(call.tool)
+        self.position = self.position.after(call, at)
+        if at:
+            self.is_stuck = call.failure is not None and self.position.failure is not call.failure
+            self.node = self.node if self.is_stuck else at.node.id
 
     def locate(self, step: Step) -> Position | None:
         """Where a step's call stands: at a next step if one has its tool, and otherwise at any node that has."""
         here = self.position
         found = [route.position for route in self.routes if tool_of(route) == (step.tool or FINISH)]
         if not found:
-            nodes = sorted(here.graph.nodes_for(step.tool or FINISH), key=lambda node: node is not here.node)
-            found = [replace(here, node=node, due=True, failure=None) for node in nodes]
+            nodes = here.graph.nodes_for(step.tool or FINISH)
+            nodes = sorted(nodes, key=lambda node: (node is not here.node, node.routine != here.node.routine))
+            found = [position for node in nodes if (position := here.at(node))]
         if len(found) > 1:
             found.sort(key=lambda position: -_agreement(position, step.arguments))
         return found[0] if found else None
@@ -102,16 +107,17 @@ class Tracker:
         if step.error or step.ends not in (None, "done"):
             return
         # A call off the open steps has passed no node, and must not escape what those nodes compute.
-        known = at if at and at.trail else decided(self.position)
-        if step.tool and at and (self._strayed or not at.trail):
+        known = at if at and not at.strayed else decided(self.position)
+        if step.tool and at and (self._strayed or at.strayed):
             step.ruled_out = ruled_out(known, step.tool)
         if refuse(known, situation, step) and (steps := self._open_steps(situation, step.tool or FINISH)):
             step.observation += f" The steps that are open: {', '.join(steps)}."
 
     def _open_steps(self, situation: Situation, refused: str) -> list[str]:
         tools = [tool for tool in dict.fromkeys(map(tool_of, self.routes)) if tool in situation.tools]
-        rules = [rule for rule in self.position.graph.preconditions if rule.tool == refused]
-        read = {fact.partition(".")[0] for rule in rules for fact in expression(rule.when).facts}
+        graph = self.position.graph
+        rules = [rule for rule in graph.preconditions if rule.tool == refused]
+        read = {fact.partition(".")[0] for rule in rules for fact in reads(graph, expression(rule.when)).facts}
         again = [f"{refused} with other arguments"] if refused in tools and "arguments" in read else []
         return [tool for tool in tools if tool != refused] + again
 
@@ -143,16 +149,12 @@ def _call(tool: str, step: Step) -> Call:
 
 def written_arguments(position: Position) -> Iterator[tuple[str | None, Expression, Any]]:
     """Each argument of the node's action: its name if it has one, its expression, and its value or UNKNOWN."""
-    for name, source in _sources(position.node):
+    scope = position.scope
+    for name, source in parse_action(position.node.action).arguments if position.node.action else ():
         try:
-            yield name, source, source.value(position.scope)
+            yield name, source, source.value(scope)
         except (ValueError, AbsentFact):
             yield name, source, UNKNOWN
-
-
-def _sources(node: Node) -> list[tuple[str | None, Expression]]:
-    action = parse_action(node.action) if node.action else None
-    return [*((None, source) for source in action.positional), *action.named] if action else []
 
 
 def _agreement(position: Position, arguments: dict[str, Any]) -> int:

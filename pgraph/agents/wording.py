@@ -6,9 +6,9 @@ from pgraph.agents import PROMPTS
 from pgraph.agents.tracker import UNKNOWN, tool_of, written_arguments
 from pgraph.core.episode import Situation
 from pgraph.core.text import compact_json
-from pgraph.graph.expressions import ALWAYS
-from pgraph.graph.neighbourhood import Route, next_steps
-from pgraph.graph.schema import Graph, Node
+from pgraph.core.tools.tool import FINISH
+from pgraph.graph.neighbourhood import Route, beyond
+from pgraph.graph.schema import Node
 from pgraph.graph.walker import Position
 
 _MOST_LATER_STEPS = 5
@@ -23,11 +23,11 @@ def next_step(route: Route, situation: Situation, terse: bool = False) -> str:
         tool=tool_of(route),
         call=call_text(route.position),
         opening=graph.by_id[graph.start].description if begins else "",
-        branches=route.branches,
+        branches=[branch for branch in route.branches if branch.number >= 0],
         rejoins=len(last_way_in) < len(edges),
         thoughts={edge: graph.by_id[name].description for name, edge in last_way_in.items() if name != route.target.id},
         description=own_description(route.target, situation),
-        later=[] if terse else _later(graph, route.target),
+        later=[] if terse else _later(route.position),
     )
 
 
@@ -57,8 +57,6 @@ def own_description(node: Node, situation: Situation) -> str:
     return "" if tool and node.description in tool.description else node.description
 
 
-def _later(graph: Graph, node: Node) -> list[str]:
-    onward = next_steps(graph, node.id, {}) if node.tool else []
-    # Naming only the usual way on keeps this text the same when a branch is added there, so the step replays.
-    usual = [route for route in onward if all(edge.when in ("", ALWAYS) for edge in route.edges)]
-    return list(dict.fromkeys(map(tool_of, usual or onward)))[:_MOST_LATER_STEPS]
+def _later(position: Position) -> list[str]:
+    tools = list(dict.fromkeys(node.tool or FINISH for node in beyond(position))) if position.node.tool else []
+    return [*tools[:_MOST_LATER_STEPS], "another step"] if tools[_MOST_LATER_STEPS:] else tools

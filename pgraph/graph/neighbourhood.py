@@ -5,22 +5,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from pgraph.graph.expressions import Facts
+from pgraph.graph.branches import NO_NUMBER, Branch
+from pgraph.graph.expressions import ALWAYS, Facts
 from pgraph.graph.schema import Edge, Graph, Node
-from pgraph.graph.walker import MAX_PASSES, Branch, DeadEnd, Position
+from pgraph.graph.walker import MAX_PASSES, DeadEnd, Position
 
-_State = tuple[str, int]
-"""A node and the identity of the facts there. Ways that reach the same state go on as one."""
+_State = tuple[str, str, int, int]
+"""A node, what is pending there, and the identity of its facts and callers. Ways to one state go on as one."""
 
 
 @dataclass(frozen=True)
 class Route:
-    """The ways to one next tool call or end, through any reasoning and state nodes."""
+    """The ways to one next tool call or end, through any nodes that call nothing, and into and out of procedures."""
 
     position: Position
     """At the target, by the first of the ways."""
     branches: tuple[Branch, ...] = ()
-    """The edges of all the ways, each after those that lead to it."""
+    """Those of all the ways, each after those that lead to it."""
 
     @property
     def target(self) -> Node:
@@ -28,33 +29,44 @@ class Route:
 
     @property
     def edges(self) -> tuple[Edge, ...]:
-        return tuple(branch.edge for branch in self.branches)
+        return tuple(branch.edge for branch in self.branches if branch.number != NO_NUMBER)
+
+
+def one_hop(graph: Graph, node_id: str) -> list[Edge]:
+    """A node's edges, with the first of the procedure that it runs, or those of the nodes that it returns to."""
+    node = graph.by_id[node_id]
+    sources = [graph.routines[node.procedure].start, node_id] if node.procedure else [node_id]
+    if node.routine and node_id in graph.routines[node.routine].ends:
+        sources = [runner.id for runner in graph.runners[node.routine]]
+    return [edge for source in sources for edge in graph.edges_from(source)]
 
 
 def two_hops(graph: Graph, node_id: str) -> list[Edge]:
-    first = graph.edges_from(node_id)
+    first = one_hop(graph, node_id)
     neighbours = dict.fromkeys(edge.target for edge in first if edge.target != node_id)
-    return [*first, *(edge for neighbour in neighbours for edge in graph.edges_from(neighbour))]
+    return [*first, *(edge for neighbour in neighbours for edge in one_hop(graph, neighbour))]
 
 
 def routes_from(origin: Position) -> list[Route]:
     """Edges that may yet turn out true stay open, since a model will judge."""
+    origin = origin.unasked()
     if origin.due:
         return [Route(origin)]
     ways_in: defaultdict[_State, list[tuple[_State, Branch]]] = defaultdict(list)
     reached = {_state(origin): origin}
     targets: dict[_State, Position] = {}
     queue = deque([] if origin.is_end else [origin])
-    while queue and len(reached) <= MAX_PASSES + len(origin.graph.edges):
+    most = (MAX_PASSES + len(origin.graph.all_edges)) * (3 if origin.graph.procedures else 1)  # in, out and on
+    while queue and len(reached) <= most:
         here = queue.popleft()
-        branches = list(here.branches())
+        branches = here.branches()
         # Only code can go round a loop. Where a model must judge, one round shows all that it could choose.
         is_decided = here.certain and not here.faults and all(branch.certain for branch in branches)
         for branch in branches:
-            if not is_decided and branch.number in here.trail:
+            if not is_decided and here.has_taken(branch):
                 continue
             with suppress(DeadEnd):
-                ahead = here.take(branch)
+                ahead = here.take(branch).unasked()
                 ways_in[state := _state(ahead)].append((_state(here), branch))
                 if ahead.due or ahead.is_end:
                     targets.setdefault(state, ahead)
@@ -64,26 +76,27 @@ def routes_from(origin: Position) -> list[Route]:
 
 
 def decided(origin: Position) -> Position:
-    """With the facts that the graph computes before it reaches a call or needs a model's judgement."""
-    here = origin
+    """As far as the graph goes before it reaches a call or needs a model's judgement."""
+    here = origin.unasked()
     with suppress(DeadEnd):
-        while not (here.due or here.is_end) and len(ways := list(here.branches())) == 1 and ways[0].certain:
-            here = here.take(ways[0])
-    return replace(origin, facts=here.facts)
+        while not (here.due or here.is_end) and len(ways := here.branches()) == 1 and ways[0].certain:
+            here = here.take(ways[0]).unasked()
+    return here
 
 
 def _state(position: Position) -> _State:
-    return position.node.id + "()" * position.due, id(position.facts)
+    stage = position.pending or ("failed" if position.failure is not None else "")
+    return position.node.id, stage, id(position.ledger), id(position.caller)
 
 
 def _leading_to(target: _State, ways_in: dict[_State, list[tuple[_State, Branch]]]) -> tuple[Branch, ...]:
     """A search backwards, which lists a state's ways in only after those of the states before it."""
-    ordered: dict[int, Branch] = {}
+    ordered: dict[tuple[int, str, str], Branch] = {}
     seen, stack = {target}, [target]
     while stack:
         earlier = next((source for source, _ in ways_in[stack[-1]] if source not in seen), None)
         if earlier is None:
-            ordered |= {branch.number: branch for _, branch in ways_in[stack.pop()]}
+            ordered |= {(way.number, way.edge.source, way.edge.target): way for _, way in ways_in[stack.pop()]}
         else:
             seen.add(earlier)
             stack.append(earlier)
@@ -93,20 +106,61 @@ def _leading_to(target: _State, ways_in: dict[_State, list[tuple[_State, Branch]
 def next_steps(graph: Graph, node_id: str | None, facts: Facts) -> list[Route]:
     """Routes onward from a node whose call has worked, or with None from the beginning, on these facts alone."""
     node = graph.by_id[node_id or graph.start]
-    position = Position(graph, node, dict(facts), due=node_id is None and bool(node.tool))
-    return routes_from(position if position.due else position.arrived())
+    alone = Position.on(graph, node, facts)
+    position = Position.on(graph, graph.by_id[graph.start], facts).at(node) or alone
+    return routes_from(position if node_id is None and position.pending else position.done())
+
+
+def beyond(position: Position) -> list[Node]:
+    """The second hop: every call or end that may follow the node's own, whatever that returns."""
+    graph, found = position.graph, dict[str, Node]()
+    # Each entry is a node that has done its work, with the nodes that wait for its procedure, innermost first.
+    queue = [(position.node, tuple(frame.node for frame in position.frames))]
+    seen: set[tuple[str, ...]] = set()
+
+    def reach(node: Node, waiting: tuple[Node, ...]) -> None:
+        if len(seen) > MAX_PASSES + len(graph.all_edges) or (key := (node.id, *(n.id for n in waiting))) in seen:
+            return
+        seen.add(key)
+        if node.procedure:
+            reach(graph.by_id[graph.routines[node.procedure].start], (node, *waiting))
+        elif node.tool or node.id in graph.ends:
+            found[node.id] = node
+        else:
+            queue.append((node, waiting))
+
+    for node, waiting in queue:
+        if waiting and node.id in graph.routines[node.routine].ends:
+            queue.append((waiting[0], waiting[1:]))
+        elif node.id in graph.ends:
+            found.update({} if node is position.node else {node.id: node})
+        else:
+            for edge in _possible(graph, node):
+                reach(graph.by_id[edge.target], waiting)
+    return list(found.values())
+
+
+def _possible(graph: Graph, node: Node) -> Iterator[Edge]:
+    has_fallback = False
+    for edge in graph.edges_from(node.id):
+        if not (edge.on_error or graph.is_placeholder(edge) or (has_fallback and edge.when != ALWAYS)):
+            has_fallback = has_fallback or (edge.when == ALWAYS and not edge.condition)
+            yield edge
 
 
 def ruled_out(position: Position, tool: str) -> str:
-    """Why the facts close every way from the start to a tool of the graph, or "" if one is open."""
+    """Why the facts close every way from the start to a tool of the main graph, or "" if one is open."""
     graph = position.graph
+    if any(node.routine for node in graph.nodes_for(tool)):
+        return ""  # a procedure's facts are not known from outside it
     reached, queue = {graph.start}, deque([graph.start])
     closed = []
+    outside = position.at(graph.by_id[graph.start]) or position
     while queue:
         node = graph.by_id[queue.popleft()]
         if node.tool == tool:
             return ""
-        targets = set(_open_targets(replace(position, node=node, due=False)))
+        targets = set(_open_targets(replace(outside, node=node, pending="")))
         closed += [edge for edge in graph.edges_from(node.id) if edge.target not in targets]
         queue.extend(sorted(targets - reached))
         reached |= targets
@@ -115,7 +169,7 @@ def ruled_out(position: Position, tool: str) -> str:
 
 
 def _open_targets(position: Position) -> Iterator[str]:
-    yield from (branch.edge.target for branch in replace(position, failure=None).branches())
+    yield from (branch.edge.target for branch in position.branches())
     yield from (edge.target for edge in position.graph.edges_from(position.node.id) if edge.on_error)
 
 

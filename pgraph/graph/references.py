@@ -12,10 +12,8 @@ from pgraph.graph.expressions.functions import FUNCTIONS
 from pgraph.graph.expressions.grammar import no_such
 from pgraph.graph.places import Site, expressions, reads, texts
 from pgraph.graph.schema import QUOTED, Graph, Handler, Node, Routine, Term
-from pgraph.graph.walker import BUILT_IN
+from pgraph.graph.walker import BUILT_IN, MAX_NESTING
 
-MAX_NESTING = 20
-"""Of terms in terms, and of procedures in procedures."""
 _RESERVED = (*BUILT_IN, "error", "arguments")
 
 Problem = tuple[str, Place]
@@ -39,7 +37,7 @@ def _misused_terms(graph: Graph, site: Site) -> Iterator[str]:
         name, named = ast.unparse(call.func), [keyword.arg or "" for keyword in call.keywords]
         if name not in graph.terms:
             known = [*FUNCTIONS, *(each for each, term in graph.terms.items() if term.of)]
-            yield f"In `{site.expression.text[:80]}`, {no_such('function', name, known)}"
+            yield f"{site.expression.text[:80]!r} is not a valid expression: {no_such('function', name, known)}"
         elif len(call.args) > len(of := graph.terms[name].of) or sorted(named) != sorted(of[len(call.args) :]):
             yield f"The term {name!r} is written {_usage(name, of)}, and not {ast.unparse(call)[:80]}."
     own = site.owner.of if isinstance(site.owner, Term) else ()

@@ -7,7 +7,7 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -24,7 +24,7 @@ from pydantic import (
 
 from pgraph.documents.schema import Place, Schema
 from pgraph.graph.actions import parse_action
-from pgraph.graph.expressions import ALWAYS, expression
+from pgraph.graph.expressions import ALWAYS, Facts, Scope, Table, expression
 
 START = "Start"
 END = "End"
@@ -213,6 +213,9 @@ class Edge(Schema):
         return f"{self.source} -> {self.target}" + (f" when {self.when}" if self.when else "")
 
 
+_Part = TypeVar("_Part", Node, Edge)
+
+
 class Precondition(Schema):
     """A call of the tool is refused unless `when` is true. It reads the facts, and the call's `arguments`."""
 
@@ -321,6 +324,11 @@ class Routine:
         return {node.id: node for node in self.nodes}
 
     @cached_property
+    def own_facts(self) -> frozenset[str]:
+        """Those that its nodes set or ask for."""
+        return frozenset(name for node in self.nodes for name in (*node.set, *node.ask))
+
+    @cached_property
     def ends(self) -> frozenset[str]:
         """The terminal nodes and `End`; where there is neither, the nodes that nothing leaves."""
         marked = frozenset(node.id for node in self.nodes if node.terminal or node.name == END)
@@ -425,6 +433,13 @@ class Graph(Schema):
 
         return QUOTED.sub(value, text) if "{" in text and self.has_names else text
 
+    def filled(self, part: _Part) -> _Part:
+        """A node or an edge with its texts filled."""
+        if not self.has_names:
+            return part
+        fields = ("description",) if isinstance(part, Node) else ("condition", "guidance", "pitfalls")
+        return part.model_copy(update={name: self.fill(getattr(part, name)) for name in fields})
+
     def conditions(self) -> list[tuple[str, Place]]:
         """Each `when` and postcondition, with its place in the file."""
         found: list[tuple[str, Place]] = [
@@ -435,13 +450,22 @@ class Graph(Schema):
         return [(text, place) for text, place in found if text]
 
     @cached_property
-    def flags(self) -> frozenset[str]:
-        """The facts that are read as true or false, as in `when: confirmed`."""
-        found = {name for text, _ in self.conditions() for name in expression(text).flags(is_condition=True)}
-        computed = [(name, expression(text)) for node in self.nodes for name, text in node.set.items()]
-        while more := {each for name, source in computed for each in source.flags(name in found)} - found:
-            found |= more
-        return frozenset(found)
+    def definitions(self) -> dict[str, Any]:
+        terms = {name: expression(term.formula).as_term(term.of) for name, term in self.terms.items()}
+        return {name: Table.within(parameter.value) for name, parameter in self.parameters.items()} | terms
+
+    def scope(self, *facts: Facts) -> Scope:
+        """What to evaluate an expression on, so that it can read the parameters and terms too."""
+        return Scope(self.definitions, *facts)
+
+    @cached_property
+    def runners(self) -> dict[str, list[Node]]:
+        """For each procedure, the nodes that run it."""
+        runners: dict[str, list[Node]] = {name: [] for name in self.procedures}
+        for node in self.all_nodes:
+            if node.procedure in runners:
+                runners[node.procedure].append(node)
+        return runners
 
     @cached_property
     def digest(self) -> str:

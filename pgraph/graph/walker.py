@@ -2,38 +2,26 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 
-from pgraph.graph.actions import by_parameter
-from pgraph.graph.expressions import AbsentFact, Facts, expression
-
-if TYPE_CHECKING:
-    from pgraph.graph.schema import Edge, Graph, Node
+from pgraph.graph.actions import by_parameter, inputs_given, parse_action
+from pgraph.graph.branches import NO_NUMBER, Branch, Candidate, Fault, binding_choices, fault, open_branches
+from pgraph.graph.expressions import ALWAYS, AbsentFact, Facts, Scope, expression
+from pgraph.graph.ledger import Ledger
+from pgraph.graph.schema import Edge, Graph, Handler, Node, Routine
 
 BUILT_IN = ("task", "result", "calls")
 MAX_PASSES = 1000
 """Edges between two calls, beyond one for each edge of the graph."""
-
-
-class Fault(ValueError):
-    """An expression failed. The message names its node, its place and the cause."""
+MAX_NESTING = 20
+"""Of procedures in procedures, and of terms in terms."""
 
 
 class DeadEnd(Exception):
     """No way leads on from a node."""
-
-
-class Branch(NamedTuple):
-    """An edge that is open."""
-
-    number: int
-    edge: Edge
-    certain: bool
-    """If not, it rests on prose or on a fact that is not known, and only a model can take it."""
-    fault: str = ""
 
 
 class Arguments(NamedTuple):
@@ -42,126 +30,338 @@ class Arguments(NamedTuple):
     """The parameters that still need a value, each with the fact that would have given it."""
 
 
+class Call(NamedTuple):
+    """A call that was made, and what came of it."""
+
+    tool: str
+    arguments: Facts
+    observation: str
+    facts: Facts
+    failure: Facts | None = None
+
+    @property
+    def gave_fields(self) -> bool:
+        """It returned an object, or nothing, so its text is only a rendering."""
+        return self.tool not in self.facts and (bool(self.facts) or self.observation in ("Done.", "{}"))
+
+
+@dataclass(slots=True)
+class Past:
+    """What all the positions of an episode share. Only a call that was really made changes it."""
+
+    given: Facts = field(default_factory=dict)
+    ledger: Ledger = field(default_factory=Ledger)
+    """The facts of the task and of every call, in whichever procedure."""
+    built_in: dict[str, Any] = field(default_factory=dict)
+    stand_ins: Facts = field(default_factory=dict)
+    """The task's answers to the graph's questions, for where nobody is there to ask."""
+    calls: list[dict[str, Any]] = field(default_factory=list)
+    latest: Call | None = None
+
+    def add(self, call: Call) -> None:
+        self.latest, failed = call, call.failure is not None
+        self.ledger.record(call.tool, call.facts)
+        self.calls.append(
+            {"tool": call.tool, "arguments": dict(call.arguments), "result": call.observation, "failed": failed}
+        )
+        if "result" in self.built_in:
+            self.built_in["result"] = call.observation
+        for name in BUILT_IN:
+            if name in call.facts:  # from now on the name is the tool's, also where the tool leaves it out
+                self.built_in.pop(name, None)
+
+    def fresh_ledger(self) -> Ledger:
+        """What a procedure begins with: the task's facts that no call has replaced."""
+        now = self.ledger
+        names = [name for name, value in self.given.items() if name in now.facts and now.facts[name] is value]
+        observed: dict[str, list[str]] = {}
+        for name in names:
+            for tool in now.givers.get(name, ()):
+                observed.setdefault(tool, []).append(name)
+        return Ledger.of({name: now.facts[name] for name in names}, observed)
+
+
+class Frame(NamedTuple):
+    """A node that waits for a procedure to end."""
+
+    node: Node
+    ledger: Ledger
+    caller: Frame | None
+    path: tuple[str, ...]
+    """The ids of all the nodes that wait, outermost first."""
+    handler: Handler | None
+    """The one that interrupted the node, unless the node runs the procedure itself."""
+    calls_before: int
+
+    def without(self, tool: str) -> Frame:
+        """A tool's old facts end everywhere. Its new ones belong to the procedure that called it."""
+        ledger = self.ledger
+        if ledger.by_tool.get(tool):
+            (ledger := ledger.copy()).record(tool, {})
+        return self._replace(ledger=ledger, caller=self.caller and self.caller.without(tool))
+
+
 @dataclass(slots=True)
 class Position:
     """A node, and all that is known there. Moving on gives a new position, so a way can be tried and given up."""
 
     graph: Graph
     node: Node
-    facts: dict[str, Any]
-    """The task's, the tools' and the graph's own. Positions share it until a node sets one."""
-    built_in: dict[str, Any] = field(default_factory=dict)
-    due: bool = False
-    """The node's tool is still to be called."""
+    ledger: Ledger
+    """The facts of the procedure that the node is in. Positions share it until one changes."""
+    past: Past = field(default_factory=Past)
+    caller: Frame | None = None
+    pending: Literal["call", "run", "handlers", ""] = ""
+    """What must happen at the node before its `set`."""
+    wanted: tuple[str, ...] = ()
+    """The facts that a person is still to be asked for, before anything else."""
     failure: Facts | None = None
-    """Why the node's tool failed: `kind`, `message` and `retryable`."""
-    trail: tuple[int, ...] = ()
-    """The edges since the last call, as indices into the graph's. The next three also begin there."""
+    """Why the node's call failed: `kind`, `message` and `retryable`."""
+    guessed: bool = False
+    """The episode has gone on past a `when` that could not be judged."""
+    way: tuple[tuple[int, tuple[str, ...]], ...] = ()
+    """The edges since the last call, each with the nodes that waited then. All that follows also begins there."""
     computed: dict[str, Any] = field(default_factory=dict)
     faults: tuple[str, ...] = ()
     certain: bool = True
     idle: int = 0
     """How many edges have been taken since a fact was set."""
+    strayed: bool = False
+    """No way led here."""
+
+    @classmethod
+    def on(cls, graph: Graph, node: Node, facts: Facts) -> Position:
+        """With these facts alone, and no past."""
+        return cls(graph, node, Ledger.of(facts), Past(facts, Ledger.of(facts), stand_ins=facts))
 
     @property
-    def scope(self) -> Facts:
+    def facts(self) -> dict[str, Any]:
+        return self.ledger.facts
+
+    @property
+    def scope(self) -> Scope:
         """What an expression can read."""
-        return ChainMap(self.facts, self.built_in)
+        return self._scope(self.facts)
+
+    @property
+    def trail(self) -> tuple[int, ...]:
+        """The numbers of the edges since the last call."""
+        return tuple(number for number, _ in self.way)
+
+    @property
+    def routine(self) -> Routine:
+        return self.graph.routines[self.node.routine]
+
+    @property
+    def frames(self) -> Iterator[Frame]:
+        """The nodes that wait, innermost first."""
+        frame = self.caller
+        while frame:
+            yield frame
+            frame = frame.caller
+
+    @property
+    def due(self) -> bool:
+        """The node's tool is still to be called."""
+        return self.pending == "call"
+
+    @property
+    def is_done(self) -> bool:
+        """The node has done its work, and computed its facts."""
+        return not (self.pending or self.wanted) and self.failure is None
 
     @property
     def is_end(self) -> bool:
-        return self.node.id in self.graph.ends and not self.due and self.failure is None
+        return self.node.id in self.graph.ends and self.is_done
 
-    @property
-    def wanted(self) -> dict[str, str]:
-        """The facts that the node asks a person for and that are not known, each with its question."""
-        return {name: str(question) for name, question in self.node.ask.items() if name not in self.facts}
+    # What may come next
 
-    def answered(self, name: str, value: Any) -> Position:
-        self.facts, self.idle = {**self.facts, name: value}, 0
-        return self.reached()
+    def branches(self, verdicts: Mapping[str, bool] | None = None) -> list[Branch]:
+        """The open ways on, by priority."""
+        return open_branches(self._candidates(), verdicts or {})
 
-    def moves_on(self, failed: bool) -> bool:
-        """Whether a call at this node moves the episode here. A failed one does only if there are error edges."""
-        return not failed or any(edge.on_error for _, edge in self.graph.exits(self.node.id))
-
-    def branches(self) -> Iterator[Branch]:
-        """The open edges, by priority. The first true `when` outranks the edges after it."""
-        failed = self.failure is not None
-        scope = ChainMap(_error_facts(self.failure), self.facts, self.built_in) if self.failure else self.scope
-        winner = None
-        for number, edge in self.graph.exits(self.node.id):
-            if edge.on_error != failed or self.graph.is_placeholder(edge):
-                continue
-            if winner:
-                # Prose beside a `when` may be what tells it from another edge, so a model gets to compare them.
-                if edge.when == winner.when or (winner.condition and edge.condition and not edge.when):
-                    yield Branch(number, edge, bool(edge.when))
-            elif not edge.when:
-                yield Branch(number, edge, not edge.condition)
-            else:
-                try:
-                    holds = expression(edge.when).holds(scope)
-                except ValueError as error:
-                    yield Branch(number, edge, False, self.fault(f"the `when` of the edge to {edge.target!r}", error))
-                    continue
-                if holds is not False:
-                    winner = edge if holds else None
-                    yield Branch(number, edge, bool(holds))
-
-    def choices(self, judged: bool) -> list[Branch]:
-        """Where the graph binds: the first certain edge or, if a model will judge, all that it may choose from."""
-        found: list[Branch] = []
-        unknown: list[Branch] = []
-        for branch in self.branches():
-            if branch.fault:
-                raise Fault(branch.fault)
-            if judged:
-                (found if branch.certain or branch.edge.condition else unknown).append(branch)
-            elif branch.certain:
-                return [branch]
-        if found or unknown or self.failure is not None:
-            return found or unknown
+    def choices(self, judge: Callable[[Branch], bool], has_model: bool) -> list[Branch]:
+        """Where the graph binds. `judge` settles what neither code nor a model can. Raises Fault."""
+        found = binding_choices(self.branches, judge, has_model and not self.pending)
+        if found or self.failure is not None:
+            return found
         exits = self.graph.exits(self.node.id)
-        return [Branch(number, edge, True) for number, edge in exits if self.graph.is_placeholder(edge)][:1]
+        return [Branch(number, edge) for number, edge in exits if self.graph.is_placeholder(edge)][:1]
+
+    def _candidates(self) -> Iterator[Candidate]:
+        node, failed = self.node, self.failure is not None
+        if self.pending == "run":
+            yield _passage(node.id, self.graph.routines[node.procedure or ""].start), {}
+        elif self.pending == "handlers":
+            for handler, scope in self._handlers():
+                target = self.graph.routines[handler.procedure].start if handler.procedure else node.id
+                yield _passage(node.id, target, handler.when or ALWAYS)._replace(handler=handler), scope
+            yield _passage(node.id, node.id), {}
+        elif self.caller and not failed and node.id in self.routine.ends:
+            yield _passage(node.id, self.caller.node.id), {}
+        else:
+            scope = self._scope(_error_facts(self.failure), self.facts)
+            for number, edge in self.graph.exits(node.id):
+                if edge.on_error == failed and not self.graph.is_placeholder(edge):
+                    yield Branch(number, edge), scope
+            if self.caller and failed and any(self._has_error_edge(frame.node) for frame in self.frames):
+                yield _passage(node.id, self.caller.node.id), {}
+
+    def _handlers(self) -> Iterator[tuple[Handler, Scope]]:
+        """Its procedure's, and then its callers'. An error edge, or a handler at work, ends the list."""
+        failed, past = self.failure is not None, self.past
+        waiting = [(frame.node, frame.ledger, frame.handler) for frame in self.frames]
+        for node, ledger, at_work in [(self.node, self.ledger, None), *waiting]:
+            if at_work or (failed and self._has_error_edge(node)):
+                return
+            newest = past.latest.facts if past.latest and node is not self.node else {}
+            for handler in self.graph.routines[node.routine].handlers:
+                if handler.on_error == failed:
+                    yield handler, self.graph.scope(_error_facts(self.failure), newest, ledger.facts, past.built_in)
+
+    def _has_error_edge(self, node: Node) -> bool:
+        return any(edge.on_error for edge in self.graph.edges_from(node.id))
+
+    def _scope(self, *facts: Facts) -> Scope:
+        latest = self.past.latest
+        is_rendering = latest and latest.gave_fields and not any("result" in each for each in facts)
+        return Scope(self.graph.definitions, *facts, self.past.built_in, searched_only=("result",) * bool(is_rendering))
+
+    # Moving
+
+    def has_taken(self, branch: Branch) -> bool:
+        """Since the last call, and for the same callers."""
+        return self._mark(branch) in self.way
+
+    def _mark(self, branch: Branch) -> tuple[int, tuple[str, ...]]:
+        return branch.number, self.caller.path if self.caller else ()
 
     def take(self, branch: Branch) -> Position:
         """Raises DeadEnd if the way goes round and round."""
-        if self.idle and branch.number in self.trail[-self.idle :]:
+        ahead = self._copy()
+        ahead.certain = self.certain and branch.certain
+        if branch.faults:
+            ahead.faults, ahead.guessed = tuple(dict.fromkeys((*self.faults, *branch.faults))), True
+        if branch.number == NO_NUMBER:
+            return ahead._pass(branch.handler)
+        if self.idle and self._mark(branch) in self.way[-self.idle :]:
             raise DeadEnd("the graph loops without calling a tool, so nothing could ever change.")
-        if len(self.trail) >= MAX_PASSES + len(self.graph.edges):
-            raise DeadEnd(f"the graph has taken {len(self.trail)} edges without calling a tool.")
-        target = self.graph.by_id[branch.edge.target]
-        ahead = Position(
-            self.graph,
-            target,
-            self.facts,
-            self.built_in,
-            due=bool(target.tool),
-            trail=(*self.trail, branch.number),
-            computed=self.computed,
-            faults=(*self.faults, branch.fault) if branch.fault else self.faults,
-            certain=self.certain and branch.certain,
-            idle=self.idle + 1,
-        )
-        return ahead.reached()
+        if len(self.way) >= MAX_PASSES + len(self.graph.all_edges):
+            raise DeadEnd(f"the graph has taken {len(self.way)} edges without calling a tool.")
+        ahead.way, ahead.idle = (*self.way, self._mark(branch)), self.idle + 1
+        return ahead._reach(self.graph.by_id[branch.edge.target])
 
-    def reached(self) -> Position:
-        """A node's `set` waits for its tool, and for the answers to its questions."""
-        return self if self.due or (self.node.ask and self.wanted) else self.arrived()
+    def answered(self, name: str, *value: Any) -> Position:
+        """With a person's answer to one of the node's questions or, if there is no value, with none."""
+        ahead = self._copy()
+        ahead.ledger, ahead.wanted = self.ledger.copy(), tuple(each for each in self.wanted if each != name)
+        ahead.ledger.answers |= {name}
+        ahead.ledger.forget(name)
+        for each in value:
+            ahead.ledger.keep(name, each)
+        ahead.idle, ahead.certain, ahead.guessed = 0, self.certain and bool(value), self.guessed or not value
+        return ahead._arrive() if ahead.is_done else ahead
 
-    def arrived(self) -> Position:
-        """Computes the node's facts. One that fails is forgotten, since its old value would pass for the new."""
+    def unasked(self) -> Position:
+        """Where nobody is asked, the task's own facts stand in, and any other answer is not known."""
+        here, stand_ins = self, self.past.stand_ins
+        for name in self.wanted:
+            here = here.answered(name, stand_ins[name]) if name in stand_ins else here.answered(name)
+        return here
+
+    def at(self, node: Node) -> Position | None:
+        """At a node that no edge led to, with its work to do. None if its procedure's caller would be a guess."""
+        here = replace(self, pending=_work(node), wanted=(), failure=None)
+        for frame in self.frames:
+            if here.node.routine != node.routine:
+                here.node, here.ledger, here.caller = frame.node, frame.ledger, frame.caller
+        if here.node.routine != node.routine:
+            runners = self.graph.runners[node.routine]
+            if len(runners) != 1 or not (outside := self.at(runners[0])):
+                return None
+            here = outside._pass(None).unasked()
+        return replace(here, node=node, pending=_work(node), strayed=True)
+
+    def done(self) -> Position:
+        """As if the node's call had worked."""
+        return self._copy()._arrive()
+
+    def _copy(self) -> Position:
+        """As `replace` does, in a fraction of its time."""
+        state = (self.pending, self.wanted, self.failure, self.guessed)
+        since = (self.way, self.computed, self.faults, self.certain, self.idle)
+        return Position(self.graph, self.node, self.ledger, self.past, self.caller, *state, *since)
+
+    # These change a position that nobody else has seen yet.
+
+    def _reach(self, node: Node) -> Position:
+        self.node, self.pending, self.wanted, self.failure = node, _work(node), tuple(node.ask), None
+        return self._arrive() if self.is_done else self
+
+    def _arrive(self) -> Position:
+        self.pending = ""
         if self.node.set:
-            self.facts, self.computed, self.idle = dict(self.facts), dict(self.computed), 0
+            self._own_facts()
             scope = self.scope
             for name, text in self.node.set.items():
-                try:
-                    self.facts[name] = self.computed[name] = expression(text).value(scope)
-                except (ValueError, AbsentFact) as error:
-                    self.facts.pop(name, None)
-                    self.faults += (self.fault(f"`set` of {name!r}", error),)
+                self._compute(name, f"`set` of {name!r}", expression(text).value, scope)
         return self
+
+    def _own_facts(self) -> None:
+        self.ledger, self.computed, self.idle = self.ledger.copy(), dict(self.computed), 0
+
+    def _compute(
+        self, name: str, place: str, value: Callable[[Facts], Any], scope: Facts, at: Node | None = None
+    ) -> None:
+        """A fact that fails is forgotten, since its old value would pass for the new."""
+        try:
+            self.ledger.keep(name, found := value(scope))
+        except (ValueError, AbsentFact) as error:
+            self.ledger.forget(name)
+            self.faults += (fault((at or self.node).id, place, error),)
+        else:
+            self.computed[f"{self.node.routine}/{name}" if self.node.routine else name] = found
+
+    def _pass(self, handler: Handler | None) -> Position:
+        """Takes a way that is no edge."""
+        if self.pending == "run":
+            return self._enter(self.node.run, self.scope, None)
+        if handler and handler.run:
+            return self._enter(handler.run, next(scope for each, scope in self._handlers() if each is handler), handler)
+        if self.pending:
+            self.pending, self.failure = "", None if handler else self.failure
+            return self if self.failure is not None else self._arrive()
+        assert self.caller
+        return self._leave(self.caller)
+
+    def _enter(self, run: str, scope: Facts, handler: Handler | None) -> Position:
+        procedure, runner = self.graph.routines[parse_action(run).tool], self.node
+        path = (*(self.caller.path if self.caller else ()), runner.id)
+        if len(path) > MAX_NESTING * 2:  # handlers can double the depth that a check allows
+            raise DeadEnd("procedures are nested too deeply.")
+        self.caller = Frame(runner, self.ledger, self.caller, path, handler, len(self.past.calls))
+        self.node, self.ledger = self.graph.by_id[procedure.start], self.past.fresh_ledger()
+        self.computed = dict(self.computed)
+        for name, source in inputs_given(run, procedure.inputs).items():
+            self._compute(name, f"the input {name!r} of {procedure.name}", source.value, scope, runner)
+        return self._reach(self.node)
+
+    def _leave(self, frame: Frame) -> Position:
+        """A failure inside is a failure of the node that waits."""
+        procedure, inside, latest = self.routine, self.facts, self.past.latest
+        self.node, self.ledger, self.caller = frame.node, frame.ledger, frame.caller
+        if procedure.outputs or frame.handler:
+            self._own_facts()
+        if frame.handler and latest and len(self.past.calls) > frame.calls_before:
+            self.ledger.record(latest.tool, latest.facts)
+        for name in procedure.outputs:
+            if self.failure is None:
+                self._compute(name, f"the output {name!r} of {procedure.name}", expression(name).value, inside)
+            else:
+                self.ledger.forget(name)
+        return self._arrive() if self.failure is None else self
+
+    # The node's call
 
     def arguments(self, parameters: Mapping[str, Any]) -> Arguments:
         """For the node's tool, given its parameters as a JSON Schema. Raises Fault, or ValueError for a misfit.
@@ -193,13 +393,22 @@ class Position:
             if rule.tool != tool:
                 continue
             try:
-                holds = expression(rule.when).holds(ChainMap({"arguments": arguments}, self.facts, self.built_in))
+                holds = expression(rule.when).holds(self._scope({"arguments": arguments}, self._overall_facts()))
             except ValueError as error:
                 holds = False
                 faults.append(f"In a precondition of {tool!r}: {error}")
             if not holds:
-                reasons.append(rule.reason or f"It needs `{rule.when}` to be true.")
+                reasons.append(self.graph.fill(rule.reason) or f"It needs `{rule.when}` to be true.")
         return " ".join(reasons), faults
+
+    def _overall_facts(self) -> Facts:
+        """The main graph's own, and what tools returned in whichever procedure."""
+        if not self.graph.procedures:
+            return self.facts
+        main = [self.ledger, *(frame.ledger for frame in self.frames)][-1]
+        own = self.graph.routines[""].own_facts.union(main.facts.keys() - main.givers.keys() - self.past.given.keys())
+        returned = {name: value for name, value in self.past.ledger.facts.items() if name not in own}
+        return returned | {name: main.facts[name] for name in own if name in main.facts}
 
     def meets_postcondition(self) -> bool:
         """Raises Fault."""
@@ -209,42 +418,50 @@ class Position:
             raise Fault(self.fault("its postcondition", error)) from None
 
     def fault(self, place: str, error: Exception) -> str:
-        cause = f"there is no fact {str(error)!r}." if isinstance(error, AbsentFact) else error
-        return f"At {self.node.id!r}, in {place}: {cause}"
+        return fault(self.node.id, place, error)
+
+    def after(self, call: Call, at: Position | None) -> Position:
+        """Where a call leaves an episode that stood here. `at` is the call's node, with its tool due, if it has one.
+
+        A call with no node, or one that fails where the graph does not say what then, leaves the episode where it was.
+        """
+        self.past.add(call)
+        if at:
+            moved = at._knowing(call)
+            moved.pending, moved.failure = "handlers", call.failure
+            if any(moved._handlers()) and moved.branches()[0].handler:
+                return moved
+            moved.pending = ""
+            if call.failure is None:
+                return moved._arrive()
+            if any(map(self._has_error_edge, (moved.node, *(frame.node for frame in moved.frames)))):
+                return moved
+        return self._knowing(call)
+
+    def _knowing(self, call: Call) -> Position:
+        (ledger := self.ledger.copy()).record(call.tool, call.facts)
+        caller = self.caller and self.caller.without(call.tool)
+        state = (self.pending, self.wanted, self.failure, self.guessed)
+        return Position(self.graph, self.node, ledger, self.past, caller, *state)
 
 
-def _error_facts(failure: Facts) -> dict[str, Any]:
-    return {"error": failure["message"], **{f"error.{key}": value for key, value in failure.items()}}
-
-
-class Call(NamedTuple):
-    """A call that was made, and what came of it."""
-
-    tool: str
-    arguments: Facts
-    observation: str
-    facts: Facts
-    failure: Facts | None = None
-
-
-def beginning(graph: Graph, task: str, given: Facts) -> Position:
+def beginning(graph: Graph, task: str, given: Ledger, stand_ins: Facts) -> Position:
+    past = Past(dict(given.facts), given.copy(), stand_ins=stand_ins)
+    past.built_in = {"task": task, "result": "", "calls": past.calls}
     start = graph.by_id[graph.start]
-    position = Position(graph, start, dict(given), {"task": task, "result": "", "calls": []}, due=bool(start.tool))
-    return position.reached()
+    return Position(graph, start, given, past)._reach(start)
 
 
-def after(call: Call, here: Position, at: Position | None) -> Position:
-    """Where a call leaves an episode that stood `here`. `at` is the call's node, with its tool due, if it has one.
+def _work(node: Node) -> Literal["call", "run", ""]:
+    return "call" if node.tool else "run" if node.run else ""
 
-    A call with no node, or one that fails with no error edge, leaves the episode where it was.
-    The result takes over the facts of the given positions, so they cannot be used again.
-    """
-    failed = call.failure is not None
-    entry = {"tool": call.tool, "arguments": dict(call.arguments), "result": call.observation, "failed": failed}
-    built_in = {**here.built_in, "result": call.observation, "calls": [*here.built_in.get("calls", ()), entry]}
-    if at is None or not at.moves_on(failed):
-        here.facts.update(call.facts)
-        return Position(here.graph, here.node, here.facts, built_in, here.due, here.failure)
-    at.facts.update(call.facts)
-    moved = Position(at.graph, at.node, at.facts, built_in, failure=call.failure)
-    return moved if failed else moved.arrived()
+
+@lru_cache(maxsize=4096)
+def _passage(source: str, target: str, when: str = "") -> Branch:
+    return Branch(NO_NUMBER, Edge.model_construct(source=source, target=target, when=when))
+
+
+def _error_facts(failure: Facts | None) -> dict[str, Any]:
+    if failure is None:
+        return {}
+    return {"error": failure["message"], **{f"error.{key}": value for key, value in failure.items()}}

@@ -129,7 +129,7 @@ def test_a_failed_call_follows_an_error_edge_and_sets_nothing():
         (("loans: loans[1:]", "loans: loans[9]"), "At 'read', in `set` of 'loans'"),
         (("loans: loans[1:]", "loans: laons[1:]"), "At 'read', in `set` of 'loans': there is no fact 'laons'"),
         (("loan=loans[0]", "loan=loans[0] / 2"), "At 'read', in the argument 'loan'"),
-        (("len(loans) > 0", "loans > 0"), "At 'read', in the `when` of the edge to 'read'"),
+        (("len(loans) > 0", "loans / 2 > 0"), "At 'read', in the `when` of the edge to 'read'"),
     ],
 )
 def test_an_expression_that_fails_hands_over_or_ends_a_strict_run(change, place):
@@ -140,7 +140,7 @@ def test_an_expression_that_fails_hands_over_or_ends_a_strict_run(change, place)
 
 
 def test_a_faulty_expression_is_found_with_its_line_when_the_file_is_read():
-    with pytest.raises(pgraph.InputError, match=r"library.yaml:13: .*set.loans.*lenn"):
+    with pytest.raises(pgraph.InputError, match=r"library.yaml:13: .*lenn"):
         pgraph.check(library(("loans: loans[1:]", "loans: lenn(loans)")))
     with pytest.raises(pgraph.InputError, match=r"library.yaml:25: .*Did you mean 'renew'"):
         pgraph.check(

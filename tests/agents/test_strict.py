@@ -130,12 +130,8 @@ def test_a_misspelt_tool_is_refused_with_its_line(parcel):
 @pytest.mark.parametrize(
     ("edges", "nodes", "status", "cause"),
     [
-        (
-            [("look", "End", {"when": "absent == 1"})],
-            {},
-            "failed",
-            "At 'look': no edge is true. The facts are {\"state\"",
-        ),
+        ([("look", "End", {"when": "state == 1"})], {}, "failed", "At 'look': no edge is true. The facts are {"),
+        ([("look", "End", {"when": "absent == 1"})], {}, "failed", "there is no fact 'absent'"),
         ([("look", "End", {"condition": "if upset"})], {}, "failed", "give --model"),
         ([("look", "End", {"when": "state > 1"})], {}, "failed", "cannot evaluate 'state > 1'"),
         ([("look", "End")], {"look": {"postcondition": 'state == "new"'}}, "failed", "postcondition"),
@@ -240,15 +236,17 @@ def test_a_chooser_that_never_complies_escalates():
 
 
 def test_no_model_call_is_made_where_code_can_decide():
-    sop = graph(("Start", "look"), ("look", "swap", {"when": "absent"}), ("look", "End", {"when": "ALWAYS"}))
+    sop = graph(
+        ("Start", "look"), ("look", "swap", {"when": "default(absent, false)"}), ("look", "End", {"when": "ALWAYS"})
+    )
     result, requests = choose(sop)
     assert (result.path, requests) == (["Start", "look", "End"], [])
 
 
-def test_the_chooser_decides_edges_on_absent_facts_if_no_other_is_true():
-    sop = graph(
-        ("Start", "swap", {"when": 'wish == "swap"'}), ("Start", "look", {"when": 'wish == "ask"'}), ("look", "End")
-    )
+def test_the_chooser_decides_an_edge_on_an_absent_fact_by_its_prose():
+    ways = {"swap": "they want another", "look": "they ask where it is"}
+    edges = [("Start", tool, {"when": f'wish == "{tool}"', "condition": prose}) for tool, prose in ways.items()]
+    sop = graph(*edges, ("look", "End"))
     assert choose(sop, call("look"))[0].path == ["Start", "look", "End"]
 
 

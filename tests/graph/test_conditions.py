@@ -38,7 +38,7 @@ def test_verdicts(text, verdict):
 @pytest.mark.parametrize(
     "text",
     [
-        *("size(state)", "order.tags.clear()", "__import__('os')", "state.__class__", "'a'.upper", "null.c"),
+        *("order.tags.clear()", "state.__class__", "'a'.upper", "null.c"),
         *("value = 1", "(value := 1)", "lambda: 1", "{1, 2}", "a is 1", "1 << 2", "'{}'.format(a)"),
         *("b'x'", "1j", "...", "a; b", "", "a\0", "\ud800", "await a", "len(*a)"),
         "value > 1  # large\nand state == 'lost'",
@@ -51,6 +51,12 @@ def test_verdicts(text, verdict):
 def test_anything_else_is_refused_on_load(text):
     with pytest.raises(ValueError, match="is not a valid expression"):
         expression(text)
+
+
+@pytest.mark.parametrize("text", ["size(state)", "__import__('os')", "state()"])
+def test_only_the_languages_functions_can_be_called(text):
+    with pytest.raises(ExpressionError, match="there is no function"):
+        expression(text).value(FACTS)
 
 
 def test_a_fact_is_never_called_or_looked_into():
@@ -137,7 +143,6 @@ def test_an_action_has_a_tool_and_arguments():
         "a b",
         "a(",
         "a()()",
-        "a(b())",
         "a(*b)",
         "a(**b)",
         "a(x=1, x=2)",

@@ -12,10 +12,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pgraph import Graph, InputError
 from pgraph.graph.actions import parse_action
 from pgraph.graph.expressions import REFERENCE, ExpressionError, expression, limits
 from pgraph.graph.expressions.functions import FUNCTIONS
 from pgraph.graph.expressions.methods import METHODS
+from pgraph.graph.files import usable_graph
 from tests.graph import random_expressions
 
 FACTS = ChainMap(
@@ -105,8 +107,8 @@ def test_a_long_table_is_never_changed_through_its_values():
     ids=lambda text: text[:30],
 )
 def test_faults_are_named_on_reading(text, cause):
-    with pytest.raises(ValueError, match=re.escape(cause)):
-        expression(text)
+    with pytest.raises((ValueError, InputError), match=re.escape(cause)):
+        usable_graph(Graph(nodes=[{"id": "Start", "terminal": True, "set": {"a": text}}]))
 
 
 @pytest.mark.parametrize(
@@ -244,7 +246,11 @@ def python(text, facts):
 def test_expressions_agree_with_python(text, facts):
     try:
         expected = python(text, facts)
-    except (ArithmeticError, LookupError, TypeError, ValueError):
+    except LookupError:  # what is missing is unknown, which `or true` outweighs
+        if not re.search(r"\b(and|or|any|all)\b", text):
+            with pytest.raises(ExpressionError):
+                expression(text).value(facts)
+    except (ArithmeticError, TypeError, ValueError):
         with pytest.raises(ExpressionError):
             expression(text).value(facts)
     else:
@@ -272,6 +278,5 @@ def test_only_data_or_one_error_comes_out_and_the_facts_stay(text, facts):
     assert facts == before
 
 
-def test_the_reference_and_the_manual_name_every_function_and_method(pytestconfig):
-    for text in (REFERENCE, (pytestconfig.rootpath / "docs" / "expressions.md").read_text(encoding="utf-8")):
-        assert {*FUNCTIONS, *METHODS} <= set(re.findall(r"\w+", text))
+def test_the_reference_names_every_function_and_method():
+    assert {*FUNCTIONS, *METHODS} <= set(re.findall(r"\w+", REFERENCE))

@@ -116,7 +116,11 @@ BROKEN = [
         "g.yaml",
         "g.yaml:18: nodes.end.termnial: unknown key. Did you mean 'termi",
     ),
-    (PARCEL.replace("value > 100", "big(value)"), "g.yaml", "g.yaml:7: nodes.look_up.edges.0.condition"),
+    (
+        PARCEL.replace("value > 100", "big(value)"),
+        "g.yaml",
+        "g.yaml:7: 'state == \"lost\" and big(value)' is not a valid",
+    ),
     (PARCEL.replace("{parcel_id:", "{'a=1, b':"), "g.yaml", "g.yaml:13: nodes.escalate: 'a=1, b' in `args` cannot"),
     (PARCEL.replace("  resend:", "\tresend:"), "g.yaml", "Indent with spaces"),
     (PARCEL + "---\na: 1", "g.yaml", "g.yaml:19: not valid YAML: expected a single document"),
@@ -134,7 +138,7 @@ BROKEN = [
     (b"a: 1\nname: caf\xe9 x", "g.yaml", "g.yaml:2: "),
     (b'{\n"name": "caf\xe9"}', "g.json", "g.json:2: not valid JSON: the text is not UTF-8"),
     ("", "g.yaml", "a graph is a mapping"),
-    ("format: 2\nnodes: []", "g.yaml", "Upgrade pgraph"),
+    ("format: 3\nnodes: []", "g.yaml", "Upgrade pgraph"),
     (PARCEL, "g.yaml.gz", "not a whole gzip file"),
     (gzip.compress(PARCEL.encode())[:-20], "g.yaml.gz", "not a whole gzip file"),
 ]

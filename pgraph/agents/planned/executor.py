@@ -8,6 +8,7 @@ from pgraph.agents.planned.order import Plan, in_order
 from pgraph.agents.planned.plans import step_graph
 from pgraph.agents.strict import Walk
 from pgraph.core.episode import Situation, Step, Upcoming
+from pgraph.graph.ledger import Ledger
 from pgraph.graph.walker import Position
 
 
@@ -40,25 +41,24 @@ class Executor:
 
     async def _begin(self, number: int) -> Step:
         graph, values = step_graph(number, self.plan[number - 1])
-        position = Position(graph, graph.by_id[graph.start], self._facts(self._order[number]) | values)
+        position = Position.on(graph, graph.by_id[graph.start], self._facts(self._order[number]) | values)
         return await Walk(self.situation, position, None).next_step()
 
     async def _after(self, last: Step) -> Step:
         """An ending that is `done` unless the call failed, or its result is not as expected."""
         number = self._numbers[str(last.node)]
         graph, _ = step_graph(number, self.plan[number - 1])
-        position = Position(graph, graph.by_id[str(last.node)], self._facts([*self._order[number], number]))
+        position = Position.on(graph, graph.by_id[str(last.node)], self._facts([*self._order[number], number]))
         return await Walk(self.situation, position, last).next_step()
 
     def _facts(self, numbers: list[int]) -> dict[str, Any]:
         """Those from before the plan, and of these steps. What an unrelated step returned must not stand in."""
-        episode, made = self.situation.episode, {self._numbers[str(step.node)]: step.facts for step in self.done}
-        facts = dict(episode.given)
-        for step in episode.steps[: len(episode.steps) - len(self.done)]:
-            facts |= step.facts
-        for number in numbers:
-            facts |= made.get(number, {})
-        return facts | {f"step{number}": made[number] for number in numbers if number in made}
+        episode, made = self.situation.episode, {self._numbers[str(step.node)]: step for step in self.done}
+        own = {number: made[number] for number in numbers if number in made}
+        ledger = Ledger.of(episode.given, episode.observed)
+        for step in (*episode.steps[: len(episode.steps) - len(self.done)], *own.values()):
+            step.record_in(ledger)
+        return ledger.facts | {f"step{number}": step.facts for number, step in own.items()}
 
     @cached_property
     def _order(self) -> dict[int, list[int]]:

@@ -11,6 +11,7 @@ from pgraph.core.json_schemas import closed, under_one_root
 from pgraph.core.tools.tool import ToolSpec, schema_spec
 from pgraph.errors import suggestion
 from pgraph.graph.expressions import ALWAYS, Facts, expression, has_fact
+from pgraph.graph.references import reference_errors
 from pgraph.graph.schema import END, Edge, Graph, Node
 
 MAX_PLAN_STEPS = 30
@@ -79,7 +80,8 @@ def _check_step(
         tool.check(arguments)
     _require_known(used | _read_by(step.get("when")), facts, earlier)
     _require_known(_read_by(step.get("expect")), facts, earlier | {number: tool})
-    step_graph(number, step)
+    for message, _ in reference_errors(step_graph(number, step)[0]):
+        raise ValueError(message)
 
 
 def _read_by(condition: str | None) -> set[str]:

@@ -29,7 +29,7 @@ class Move(NamedTuple):
 
 def strict_moves(graph: Graph, episode: Episode) -> Iterator[Move]:
     for step in episode.steps:
-        walked = frozenset(graph.edges[number] for number in step.edges)
+        walked = frozenset(graph.all_edges[number] for number in step.edges)
         yield Move(walked, walked)
 
 

@@ -1,7 +1,7 @@
 """Expressions: a subset of Python that reads facts, changes nothing, and is bounded in time and memory."""
 
-from pgraph.graph.expressions.facts import AbsentFact, Facts, describe_facts, fact, has_fact
-from pgraph.graph.expressions.language import ALWAYS, Expression, ExpressionError, expression
+from pgraph.graph.expressions.facts import AbsentFact, Facts, Scope, Table, describe_facts, fact, has_fact
+from pgraph.graph.expressions.language import ALWAYS, Expression, ExpressionError, Unsettled, expression
 from pgraph.graph.expressions.parser import syntax
 from pgraph.graph.expressions.reference import REFERENCE
 
@@ -12,6 +12,9 @@ __all__ = [
     "Expression",
     "ExpressionError",
     "Facts",
+    "Scope",
+    "Table",
+    "Unsettled",
     "describe_facts",
     "expression",
     "fact",

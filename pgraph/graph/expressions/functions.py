@@ -3,19 +3,22 @@
 import json
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime
 from functools import partial, reduce
 from typing import Any
 
 from pgraph.graph.expressions.decimals import as_written
-from pgraph.graph.expressions.facts import in_brief, kind_of
+from pgraph.graph.expressions.facts import Missing, in_brief, kind_of
 from pgraph.graph.expressions.limits import MAX_DIGITS, Budget, bounded
 from pgraph.graph.expressions.operators import add, as_key, as_text, dict_of, items_of, refuse_nan
-from pgraph.graph.expressions.patterns import find, find_all, sub
+from pgraph.graph.expressions.patterns import escape, find, find_all, sub
 
 Key = Callable[[Any], Any] | None
 _NOT_GIVEN: Any = object()
+_DIGITS = re.compile(r"((?<!\w)[-\u2212][$€£¥]?)?((?:(?<![\w.])\.)?[0-9](?:[0-9.,]*[0-9])?(?:[eE][-+]?[0-9]+\b)?)")
+_ONE_NUMBER = re.compile(r"([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d+)?([eE][-+]?\d+)?")
 
 
 def _list(budget: Budget, items: Any = (), /) -> list[Any]:
@@ -54,12 +57,8 @@ def _unique(budget: Budget, items: Any, /) -> list[Any]:
     return list(firsts.values())
 
 
-def _lazily(budget: Budget, items: Any) -> Iterable[Any]:
-    return items if isinstance(items, Iterator) else _list(budget, items)
-
-
 def _next(budget: Budget, items: Any, default: Any = _NOT_GIVEN, /) -> Any:
-    first = next(iter(_lazily(budget, items)), default)
+    first = next(items if isinstance(items, Iterator) else iter(_list(budget, items)), default)
     if first is _NOT_GIVEN:
         raise ValueError("next() found no item, and has no default")
     return first
@@ -120,6 +119,22 @@ def _convert(kind: type, budget: Budget, value: Any, /) -> Any:
     return bounded(number)
 
 
+def _first_number(budget: Budget, text: Any, fallback: Any = _NOT_GIVEN, /) -> Any:
+    if isinstance(text, int | float) and not isinstance(text, bool):
+        return text
+    if not isinstance(text, str | None):
+        raise ValueError(f"number() reads text, not {kind_of(text)}")
+    budget.read(text)
+    if not (found := _DIGITS.search(text or "")):
+        if fallback is _NOT_GIVEN:
+            raise Missing(f"there is no number in {in_brief(text)}")
+        return fallback
+    if not _ONE_NUMBER.fullmatch(found[2]):
+        raise ValueError(f"number() cannot tell how {in_brief(found[2])} is meant")
+    digits = "-" * bool(found[1]) + found[2].replace(",", "")
+    return _convert(int if digits.lstrip("-").isdigit() else float, budget, digits)
+
+
 def _from_json(budget: Budget, text: Any, /) -> Any:
     if not isinstance(text, str):
         raise ValueError(f"from_json() reads text, not {kind_of(text)}")
@@ -145,8 +160,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": partial(_pick, min),
     "max": partial(_pick, max),
     "sorted": _sorted,
-    "any": lambda budget, items, /: any(_lazily(budget, items)),
-    "all": lambda budget, items, /: all(_lazily(budget, items)),
+    "any": lambda budget, items, /: any(_list(budget, items)),
+    "all": lambda budget, items, /: all(_list(budget, items)),
     "next": _next,
     "abs": lambda _, number, /: abs(_number(number)),
     "round": _round,
@@ -155,7 +170,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "int": partial(_convert, int),
     "float": partial(_convert, float),
     "str": lambda budget, value, /: as_text(budget, value),
-    "bool": lambda _, value, /: bool(value),
     "list": _list,
     "dict": _dict,
     "range": _range,
@@ -166,11 +180,16 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "find": find,
     "find_all": find_all,
     "sub": sub,
+    "escape": escape,
+    "number": _first_number,
     "from_json": _from_json,
     "to_json": lambda budget, value, /: as_text(budget, value, partial(json.dumps, ensure_ascii=False)),
     "days_between": lambda budget, start, end: (_date(budget, end) - _date(budget, start)).days,
+    # The grammar and the evaluator give these their meaning. Here they have only their signatures.
+    "default": lambda _, value, fallback, /: NotImplemented,
+    "known": lambda _, value, /: NotImplemented,
+    "field": lambda _, name, /: NotImplemented,
+    "bool": lambda _, value, /: NotImplemented,
 }
-STOP_EARLY = frozenset({"any", "all", "next"})
-"""They take a generator item by item. Everywhere else a generator is a list."""
 TAKE_KEY = frozenset({"sorted", "min", "max"})
 TAKE_PATTERN = frozenset({"find", "find_all", "sub"})

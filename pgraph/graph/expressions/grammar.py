@@ -77,6 +77,8 @@ class CheckedSyntax:
                 self._comparison(node, variables)
             case ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
                 self._comprehension(node, variables)
+            case ast.Call(ast.Name("field")):
+                node = self._named_fact(node)
             case ast.Call():
                 self._call(node, variables)
             case _ if isinstance(node, _ALLOWED):
@@ -108,6 +110,13 @@ class CheckedSyntax:
         if isinstance(node.value, ast.Constant):
             raise ValueError(f"'.{node.attr}' does not name a field")
         return node
+
+    def _named_fact(self, node: ast.Call) -> ast.Name:
+        match node:
+            case ast.Call(args=[ast.Constant(str(name))], keywords=[]) if name:
+                self.facts.add(name)
+                return ast.Name(name, ast.Load())
+        raise ValueError('field() takes a fact\'s name in quotes, as in field("Order ID"). In a dict, write row["a b"]')
 
     def _collection(self, node: ast.List | ast.Tuple | ast.Dict, variables: Variables) -> None:
         if isinstance(node, ast.Dict):

@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from pgraph.graph.expressions.evaluator import Evaluator
-from pgraph.graph.expressions.facts import AbsentFact, Facts, fact, has_fact, in_brief
+from pgraph.graph.expressions.facts import AbsentFact, Facts, Formula, Scope, Unknown, fact, has_fact, in_brief
 from pgraph.graph.expressions.grammar import CheckedSyntax
-from pgraph.graph.expressions.limits import SCALARS, TOO_SLOW, as_data
+from pgraph.graph.expressions.limits import SCALARS, as_data
 from pgraph.graph.expressions.parser import syntax
 
 ALWAYS = "ALWAYS"
@@ -21,13 +21,15 @@ _CAUSES = {
     OverflowError: "a number is too large",
     RecursionError: "a value is nested too deeply",
     MemoryError: "it takes too much memory",
-    TimeoutError: f"{TOO_SLOW} to match a pattern",
 }
-_IDLE_EVALUATORS: list[Evaluator] = []
 
 
 class ExpressionError(ValueError):
     """An expression failed on the facts that it was given, for any cause but an absent fact."""
+
+
+class Unsettled(ExpressionError):
+    """The facts were at fault, and not the expression: a key was missing, or a value of another type."""
 
 
 @dataclass(frozen=True)
@@ -50,40 +52,32 @@ class Expression:
         """Data that shares no list or dict with the facts. Raises AbsentFact or ExpressionError."""
         return self._evaluate(facts, self._as_data)
 
+    def verdict(self, facts: Facts) -> bool:
+        """Raises AbsentFact or ExpressionError."""
+        return self._evaluate(facts, lambda evaluator, _: evaluator.truth(self.tree))
+
     def holds(self, facts: Facts) -> bool | None:
-        """True or false, or None when it reads an absent fact. `and` and `or` stop early, as in Python."""
+        """True or false, or None when that rests on an absent fact. Raises ExpressionError."""
         try:
-            return self._evaluate(facts, bool)
+            return self.verdict(facts)
         except AbsentFact:
             return None
 
-    def flags(self, is_condition: bool) -> set[str]:
-        """The facts that it takes as true or false just as they are, so that any text would count as true."""
-        tested = [self.tree] if is_condition else []
-        for node in ast.walk(self.tree):
-            if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-                tested.append(node.operand)
-            elif isinstance(node, ast.IfExp):
-                tested.append(node.test)
-        for node in tested:
-            if isinstance(node, ast.BoolOp):
-                tested += node.values
-        return {node.id for node in tested if isinstance(node, ast.Name)}
+    def as_term(self, of: tuple[str, ...]) -> Formula:
+        return Formula(of, self.tree, self._tables)
 
-    def _evaluate(self, facts: Facts, finish: Callable[[Any], T]) -> T:
+    def _evaluate(self, facts: Facts, finish: Callable[[Evaluator, Facts], T]) -> T:
         try:
-            evaluator = _IDLE_EVALUATORS.pop()
-        except IndexError:
-            evaluator = Evaluator()
-        try:
-            return finish(evaluator.evaluate(self.tree, self._tables, facts))
-        except (ValueError, TypeError, ArithmeticError, RecursionError, TimeoutError, MemoryError) as error:
-            raise ExpressionError(self._failure(facts, _CAUSES.get(type(error), str(error)))) from None
-        finally:
-            _IDLE_EVALUATORS.append(evaluator)
+            return finish(Evaluator(self._tables, facts), facts)
+        except (ValueError, TypeError, ArithmeticError, RecursionError, MemoryError) as error:
+            kind = Unsettled if isinstance(error, Unknown) else ExpressionError
+            raise kind(self._failure(facts, _CAUSES.get(type(error), str(error)))) from None
 
-    def _as_data(self, value: Any) -> Any:
-        return value if type(value) in SCALARS else as_data(value, is_new=not isinstance(self.tree, ast.Name))
+    def _as_data(self, evaluator: Evaluator, facts: Facts) -> Any:
+        if type(value := evaluator.value(self.tree)) in SCALARS:
+            return value
+        is_defined = isinstance(facts, Scope) and not self.names.isdisjoint(facts.definitions)
+        return as_data(value, is_new=is_defined or not isinstance(self.tree, ast.Name))
 
     def _failure(self, facts: Facts, cause: str) -> str:
         known = [name for name in sorted(self.facts) if has_fact(facts, name)][:8]

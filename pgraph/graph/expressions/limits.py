@@ -34,8 +34,6 @@ class Budget:
         self._next_check = _UNITS_BETWEEN_CLOCK_READINGS
         self._deadline = 0.0
 
-    renew = __init__
-
     def spend(self, units: int) -> None:
         self.spent += units
         if self.spent > self._next_check:
@@ -51,6 +49,10 @@ class Budget:
         if now >= self._deadline:
             raise ValueError(TOO_SLOW)
         return self._deadline - now
+
+    def refund(self, seconds: float) -> None:
+        """For work that was interrupted, and must be done again."""
+        self._deadline += seconds
 
     def make_text(self, length: int) -> None:
         _check_size(characters=length)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pgraph.graph.expressions.facts import in_brief, kind_of
 from pgraph.graph.expressions.limits import CHARACTERS_PER_UNIT, Budget
-from pgraph.graph.expressions.operators import as_key, items_of
+from pgraph.graph.expressions.operators import items_of, key_in
 
 _PADDING = ("center", "ljust", "rjust", "zfill")
 _QUADRATIC = ("strip", "lstrip", "rstrip", "rfind", "rindex", "rsplit", "rpartition")
@@ -32,9 +32,7 @@ def call_method(budget: Budget, owner: Any, name: str, /, *arguments: Any, **nam
         except ValueError:
             raise ValueError(f"{in_brief(arguments[0])} is not in the list") from None
     if isinstance(owner, Mapping) and name == "get":
-        for key in arguments[:1]:
-            as_key(budget, key)
-        return owner.get(*arguments, **named)
+        return owner.get(*(key_in(budget, owner, key) for key in arguments[:1]), *arguments[1:], **named)
     if isinstance(owner, Mapping) and name in DICT_METHODS:
         budget.make_items(len(owner))
         return list(getattr(owner, name)(*arguments, **named))

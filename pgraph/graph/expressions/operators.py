@@ -4,43 +4,20 @@ import ast
 import math
 import operator
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from pgraph.graph.expressions.decimals import as_written
-from pgraph.graph.expressions.facts import in_brief, kind_of
+from pgraph.graph.expressions.facts import Missing, Table, Unknown, in_brief, kind_of
 from pgraph.graph.expressions.limits import CHARACTERS_PER_UNIT, MAX_DIGITS, SCALARS, TOO_LARGE, Budget, bounded
 
 MAX_WIDTH = 1000
 
 Operation = Callable[[Any, Any], Any]
 
-
-def operators(budget: Budget) -> dict[type[ast.AST], Callable[..., Any]]:
-    return {
-        ast.Add: partial(add, budget),
-        ast.Sub: partial(_calculate, "-", operator.sub),
-        ast.Mult: partial(_multiply, budget),
-        ast.Div: partial(_calculate, "/", operator.truediv),
-        ast.FloorDiv: partial(_calculate, "//", operator.floordiv),
-        ast.Mod: partial(_calculate, "%", operator.mod),
-        ast.Pow: partial(_calculate, "**", _power),
-        ast.BitOr: partial(_merge, budget),
-        ast.USub: operator.neg,
-        ast.UAdd: operator.pos,
-        ast.Not: operator.not_,
-        ast.Eq: partial(_compare, budget, operator.eq),
-        ast.NotEq: partial(_compare, budget, operator.ne),
-        ast.Lt: partial(_compare, budget, operator.lt),
-        ast.LtE: partial(_compare, budget, operator.le),
-        ast.Gt: partial(_compare, budget, operator.gt),
-        ast.GtE: partial(_compare, budget, operator.ge),
-        ast.In: partial(_is_in, budget),
-        ast.NotIn: lambda part, whole: not _is_in(budget, part, whole),
-        ast.Is: operator.is_,
-        ast.IsNot: operator.is_not,
-    }
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_NUMBER = re.compile(r"[-+]?\d{1,30}(\.\d{1,30})?", re.ASCII)
 
 
 def add(budget: Budget, left: Any, right: Any) -> Any:
@@ -106,32 +83,78 @@ def refuse_nan(*values: Any) -> None:
             raise ValueError("NaN, which is not a number, cannot be compared")
 
 
-def _compare(budget: Budget, operation: Operation, left: Any, right: Any) -> Any:
+def _spelt(value: Any) -> Any:
+    """The number or truth that a text spells, or else None."""
+    if not isinstance(value, str) or len(value) > CHARACTERS_PER_UNIT:
+        return None
+    if number := _NUMBER.fullmatch(text := value.strip()):
+        return float(text) if number[1] else int(text)
+    return _TRUTHS.get(text.lower())
+
+
+def _twin(value: Any, others: Iterable[Any]) -> Any:
+    """The one that is this value but for its type, as "200" is 200, or else None."""
+    if isinstance(value, int | float):
+        pairs = ((other, _spelt(other), value) for other in others if isinstance(other, str))
+    elif (spelt := _spelt(value)) is not None:
+        pairs = ((other, other, spelt) for other in others if isinstance(other, int | float))
+    else:
+        return None
+    return next((other for other, a, b in pairs if a == b and isinstance(a, bool) == isinstance(b, bool)), None)
+
+
+def _refuse_twin(value: Any, others: Iterable[Any]) -> None:
+    if (twin := _twin(value, others)) is not None:
+        raise Unknown(f"{in_brief(value)} is {kind_of(value)}, but {in_brief(twin)} is {kind_of(twin)}")
+
+
+def key_in(budget: Budget, whole: Mapping[Any, Any], key: Any) -> Any:
+    """The key to look up. One that misses only by its type must not pass for one that is not there."""
+    if as_key(budget, key) in whole or (isinstance(key, str) and _spelt(key) is None):
+        return key
+    budget.spend(len(whole) // 10)
+    if isinstance(whole, Table) and (twin := _twin(key, whole)) is not None:
+        return twin
+    _refuse_twin(key, whole)
+    return key
+
+
+def _is(_: Budget, left: Any, right: Any) -> bool:
+    _refuse_twin(left, [right])
+    return left is right
+
+
+def _compare(operation: Operation, budget: Budget, left: Any, right: Any) -> Any:
     if type(left) is float or type(right) is float or type(left) not in SCALARS or type(right) not in SCALARS:
         refuse_nan(left, right)
         if type(left) not in SCALARS and type(right) not in SCALARS:
             budget.read(right)  # a comparison ends with the smaller side
     elif type(right) is str and len(right) > CHARACTERS_PER_UNIT:
         budget.read(right)
+    if isinstance(left, str) != isinstance(right, str):
+        _refuse_twin(left, [right])
     try:
         return operation(left, right)
     except TypeError:
-        raise ValueError(f"{kind_of(left)} cannot be compared with {kind_of(right)}") from None
+        raise Unknown(f"{kind_of(left)} cannot be compared with {kind_of(right)}") from None
 
 
 def _is_in(budget: Budget, part: Any, whole: Any) -> bool:
     refuse_nan(part)
     if isinstance(whole, Mapping):
-        return as_key(budget, part) in whole
+        return key_in(budget, whole, part) in whole
     if isinstance(whole, str) and isinstance(part, str):
         budget.spend(len(whole) // CHARACTERS_PER_UNIT)
     elif isinstance(whole, str) or not isinstance(whole, Collection):
-        raise ValueError(f"{kind_of(part)} cannot be looked for in {kind_of(whole)}")
+        raise Unknown(f"{kind_of(part)} cannot be looked for in {kind_of(whole)}")
     elif type(part) in SCALARS and not (isinstance(part, str) and len(part) > CHARACTERS_PER_UNIT):
         budget.spend(len(whole) // 10)
     else:
         budget.read(whole)
-    return part in whole
+    if part in whole:
+        return True
+    _refuse_twin(part, () if isinstance(whole, str) else whole)
+    return False
 
 
 def items_of(value: Any) -> Collection[Any]:
@@ -147,13 +170,13 @@ def item_at(budget: Budget, whole: Any, place: Any) -> Any:
         if not isinstance(place, int):
             raise ValueError(f"{kind_of(whole)} is indexed by a whole number, not by {in_brief(place)}")
         if not -len(whole) <= place < len(whole):
-            raise ValueError(f"there is no item {place} in {kind_of(whole)} of length {len(whole)}")
+            raise Missing(f"there is no item {place} in {kind_of(whole)} of length {len(whole)}")
         return whole[place]
     if not isinstance(whole, Mapping) or isinstance(place, slice):
         raise ValueError(f"{kind_of(whole)} cannot be {'sliced' if isinstance(place, slice) else 'indexed'}")
-    if as_key(budget, place) not in whole:
-        raise ValueError(f"the dict has no key {in_brief(place)}")
-    return whole[place]
+    if (key := key_in(budget, whole, place)) not in whole:
+        raise Missing(f"the dict has no key {in_brief(place)}")
+    return whole[key]
 
 
 def as_text(budget: Budget, value: Any, write: Callable[[Any], str] = str) -> str:
@@ -171,3 +194,32 @@ def formatted(budget: Budget, value: Any, spec: str) -> str:
         return as_text(budget, value, lambda each: format(each, spec))
     except TypeError:
         raise ValueError(f"{kind_of(value)} cannot have the format {in_brief(spec)}") from None
+
+
+def _arithmetic(sign: str, operation: Operation) -> Callable[..., Any]:
+    return lambda _, left, right: _calculate(sign, operation, left, right)
+
+
+OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.Add: add,
+    ast.Sub: _arithmetic("-", operator.sub),
+    ast.Mult: _multiply,
+    ast.Div: _arithmetic("/", operator.truediv),
+    ast.FloorDiv: _arithmetic("//", operator.floordiv),
+    ast.Mod: _arithmetic("%", operator.mod),
+    ast.Pow: _arithmetic("**", _power),
+    ast.BitOr: _merge,
+    ast.USub: lambda _, number: -number,
+    ast.UAdd: lambda _, number: +number,
+    ast.Eq: partial(_compare, operator.eq),
+    ast.NotEq: partial(_compare, operator.ne),
+    ast.Lt: partial(_compare, operator.lt),
+    ast.LtE: partial(_compare, operator.le),
+    ast.Gt: partial(_compare, operator.gt),
+    ast.GtE: partial(_compare, operator.ge),
+    ast.In: _is_in,
+    ast.NotIn: lambda budget, part, whole: not _is_in(budget, part, whole),
+    ast.Is: _is,
+    ast.IsNot: lambda budget, left, right: not _is(budget, left, right),
+}
+"""Each takes the budget first."""

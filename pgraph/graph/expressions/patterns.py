@@ -4,11 +4,13 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from re import _parser
 from typing import Any
 
 from pgraph.graph.expressions.facts import in_brief, kind_of
 from pgraph.graph.expressions.limits import Budget
+from pgraph.graph.expressions.operators import as_text
 
 MAX_PATTERN_SIZE = 10_000
 
@@ -58,18 +60,32 @@ def _matches(budget: Budget, pattern: Any, text: Any) -> Iterator[Any]:
     if not isinstance(pattern, str) or not isinstance(text, str):
         raise ValueError(f"a pattern and what it searches are text, not {kind_of(pattern)} and {kind_of(text)}")
     budget.read(text)
-    seconds = budget.seconds_left()
     compiled = _compiled(pattern)
     budget.spend(len(text) * compiled.groups // 10)  # a repeated group keeps all that it captures
-    # Other threads are held back, since the timeout would count their time too.
-    for match in compiled.finditer(text, timeout=seconds, concurrent=False):
-        budget.spend(2 + match.re.groups)
-        yield match
+    # `regex` counts elapsed time. If the process was held up, the search begins again, with more time on that clock.
+    patience, given = 1.25, 0
+    while True:
+        seconds = budget.seconds_left()
+        try:
+            for match in islice(compiled.finditer(text, timeout=seconds * patience, concurrent=False), given, None):
+                budget.spend(2 + match.re.groups)
+                given += 1
+                yield match
+        except TimeoutError:
+            budget.refund(seconds - budget.seconds_left())
+            patience *= 2
+        else:
+            return
+
+
+def escape(budget: Budget, text: Any, /) -> str:
+    escaped: str = budget.made(re.escape(as_text(budget, text)))
+    return escaped
 
 
 @lru_cache(maxsize=128)
 def _compiled(pattern: str) -> Any:
-    import regex  # here, so that an exported graph with no pattern runs without it
+    import regex  # slow to load
 
     try:
         return regex.compile(checked_pattern(pattern), regex.VERSION0, cache_pattern=False)
