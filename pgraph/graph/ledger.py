@@ -30,7 +30,7 @@ class Ledger:
     def record(self, tool: str, facts: Facts) -> None:
         """A tool's new result. One that is an error, or nothing, has no facts, and ends the old ones all the same."""
         for name in self.by_tool.pop(tool, ()):
-            if (givers := self.givers.get(name)) == {tool}:
+            if (givers := self.givers.get(name)) == frozenset({tool}):
                 self.forget(name)
             elif givers:
                 self.givers[name] = givers - {tool}

@@ -177,7 +177,8 @@ class _InnerNode(Node):
     @classmethod
     def within(cls, procedure: str, node: Node) -> Node:
         fields: dict[str, Any] = {name: getattr(node, name) for name in Node.model_fields}
-        return cls.model_construct(**fields | {"id": f"{procedure}/{node.id}"})
+        fields["id"] = f"{procedure}/{node.id}"
+        return cls.model_construct(**fields)
 
     @property
     def routine(self) -> str:
@@ -315,7 +316,7 @@ class Routine:
         return cls(name, procedure.description, f"{name}/{START}", *inner, first_edge)
 
     @property
-    def place(self) -> tuple[str, ...]:
+    def place(self) -> tuple[str | int, ...]:
         """What the places of its parts begin with."""
         return ("procedures", self.name) if self.name else ()
 

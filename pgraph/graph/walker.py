@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from pgraph.graph.actions import by_parameter, inputs_given, parse_action
@@ -288,9 +289,7 @@ class Position:
 
     def _copy(self) -> Position:
         """As `replace` does, in a fraction of its time."""
-        state = (self.pending, self.wanted, self.failure, self.guessed)
-        since = (self.way, self.computed, self.faults, self.certain, self.idle)
-        return Position(self.graph, self.node, self.ledger, self.past, self.caller, *state, *since)
+        return Position(*_FIELDS(self))
 
     # These change a position that nobody else has seen yet.
 
@@ -443,6 +442,9 @@ class Position:
         caller = self.caller and self.caller.without(call.tool)
         state = (self.pending, self.wanted, self.failure, self.guessed)
         return Position(self.graph, self.node, ledger, self.past, caller, *state)
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Position)))
 
 
 def beginning(graph: Graph, task: str, given: Ledger, stand_ins: Facts) -> Position:
