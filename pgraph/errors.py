@@ -35,6 +35,10 @@ class Stopped(PgraphError):
     status = "stopped"
 
 
+class Spoiled(Stopped):
+    """Something other than the agent keeps an episode from having a score. It is counted, and left out of every arm."""
+
+
 def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence to append to an error about a misspelt name, or nothing."""
     by_folded = {option.casefold(): option for option in known}

@@ -1,18 +1,19 @@
 """The final test: a graph against ReAct on the same tasks, or alone where there is no model."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Literal
 
 from pydantic import BaseModel
 
 from pgraph.agents.tracker import PRECONDITION
-from pgraph.compare.paired import paired_interval
+from pgraph.compare.paired import Tally, paired_interval
 from pgraph.compare.statistics import mean_interval
 from pgraph.core.episode import Episode, Step, automatic_share, mean_measures
 from pgraph.core.model import ENVIRONMENT_ROLES, Usage, added_up
 from pgraph.core.task import Task
+from pgraph.errors import PgraphError
 
 Overall = Callable[[Mapping[str, float]], Mapping[str, float]]
 
@@ -66,11 +67,30 @@ def by_kind(episodes: Iterable[Episode], tasks: Iterable[Task]) -> dict[str, Kin
     return {kind: KindScore(episodes=len(scores[kind]), score=fmean(scores[kind])) for kind in sorted(scores)}
 
 
+def spoiled_tasks(episodes: Sequence[Episode]) -> set[str]:
+    """Those that no arm is scored on. Give the episodes of all arms."""
+    spoiled = {episode.task_id for episode in episodes if episode.is_spoiled}
+    if episodes and all(episode.task_id in spoiled for episode in episodes):
+        cause = next(episode.cause for episode in episodes if episode.is_spoiled)
+        raise PgraphError(f"There is no score, since an episode of every task was spoiled. {cause}".strip())
+    return spoiled
+
+
+def without(tasks: Collection[str], episodes: Iterable[Episode]) -> list[Episode]:
+    return [episode for episode in episodes if episode.task_id not in tasks]
+
+
+def left_out(count: int) -> str:
+    return f"Further tasks that were spoiled, by no fault of the agent, and are left out: {count}." if count else ""
+
+
 def troubles(episodes: Iterable[Episode]) -> Counter[str]:
     return Counter(trouble for episode in episodes for trouble in _troubles(episode))
 
 
 def _troubles(episode: Episode) -> Iterable[str]:
+    if episode.is_spoiled:
+        yield "spoiled episodes"
     if episode.status == "step_limit":
         yield "episodes at the step limit"
     if any(step.shortening for step in episode.steps):
@@ -110,6 +130,10 @@ class Comparison(BaseModel, frozen=True):
     diff: float | None
     interval: tuple[float, float] | None
     """95%, of the difference."""
+    tasks: Tally | None = None
+    """The graph's wins, ties and losses."""
+    left_out: int = 0
+    """The further tasks, on which an episode of either arm was spoiled."""
     verdict: Outcome | None
     arms: dict[Literal["react", "graph"], Arm]
 
@@ -121,9 +145,12 @@ class Comparison(BaseModel, frozen=True):
         tasks: Sequence[Task] = (),
         overall: Overall | None = None,
     ) -> "Comparison":
+        spoiled = spoiled_tasks([*(react or ()), *graph])
+        graph, react = without(spoiled, graph), None if react is None else without(spoiled, react)
         guided = Arm.of(graph, tasks, overall)
         alone = cls(
             n=len(graph),
+            left_out=len(spoiled),
             react=None,
             graph=guided.score,
             graph_interval=mean_interval([episode.score for episode in graph]),
@@ -140,12 +167,16 @@ class Comparison(BaseModel, frozen=True):
             "react": plain.score,
             "diff": fmean(differences),
             "interval": interval,
+            "tasks": Tally.of(differences),
             "verdict": outcome_of(*interval),
             "arms": {"react": plain, "graph": guided},
         }
         return alone.model_copy(update=paired)
 
     def __str__(self) -> str:
+        return " ".join(filter(None, [self._scores(), self.tasks and self.tasks.in_words, left_out(self.left_out)]))
+
+    def _scores(self) -> str:
         if self.verdict and self.interval:
             low, high = self.interval
             return (

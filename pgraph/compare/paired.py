@@ -7,9 +7,42 @@ has missed is allowed for. For 0-or-1 scores, p is that of McNemar's exact test.
 
 from collections.abc import Callable, Sequence
 
+from pydantic import BaseModel, computed_field
+
+from pgraph.compare.statistics import sign_test
+
 LEVEL = 0.05
 _MOST_EXACT = 2000
 """The exact distribution takes time with the square of the number of tasks."""
+
+
+class Tally(BaseModel, frozen=True):
+    """How many tasks went which way. Many small wins show here, where the mean's interval allows for one large loss."""
+
+    wins: int
+    ties: int
+    losses: int
+    sign_p: float
+    """One-sided."""
+
+    @classmethod
+    def of(cls, differences: Sequence[float]) -> "Tally":
+        rounded = [round(each, 12) for each in differences]  # the order of a sum must not turn a tie into a win
+        wins, losses = sum(each > 0 for each in rounded), sum(each < 0 for each in rounded)
+        return cls(wins=wins, ties=len(rounded) - wins - losses, losses=losses, sign_p=sign_test(wins, losses))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def exact_p(self) -> float:
+        """Of the two-sided sign test."""
+        return min(1.0, 2 * sign_test(max(self.wins, self.losses), min(self.wins, self.losses)))
+
+    @property
+    def in_words(self) -> str:
+        return f"It won {self.wins}, tied {self.ties} and lost {self.losses} (exact sign test, p = {self.exact_p:.2g})."
+
+    def __str__(self) -> str:
+        return f"{self.wins}/{self.ties}/{self.losses}"
 
 
 def paired_interval(differences: Sequence[float]) -> tuple[float, float]:

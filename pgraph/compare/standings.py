@@ -8,29 +8,12 @@ from pydantic import BaseModel
 from pgraph.compare import statistics
 from pgraph.compare.comparison import Arm, Outcome, outcome_of
 from pgraph.compare.outcomes import Kind, Outcomes
-from pgraph.compare.paired import LEVEL, paired_interval, paired_p
+from pgraph.compare.paired import LEVEL, Tally, paired_interval, paired_p
 from pgraph.core.episode import Episode
 from pgraph.core.model import Usage
 
 REACT = "react"
 Pair = tuple[str, str]
-
-
-class Tally(BaseModel, frozen=True):
-    wins: int
-    ties: int
-    losses: int
-    sign_p: float
-    """One-sided."""
-
-    @classmethod
-    def of(cls, differences: Sequence[float]) -> "Tally":
-        wins, losses = sum(each > 0 for each in differences), sum(each < 0 for each in differences)
-        ties = len(differences) - wins - losses
-        return cls(wins=wins, ties=ties, losses=losses, sign_p=statistics.sign_test(wins, losses))
-
-    def __str__(self) -> str:
-        return f"{self.wins}/{self.ties}/{self.losses}"
 
 
 class Contrast(BaseModel, frozen=True):

@@ -15,7 +15,7 @@ from pgraph.core.tools.tool import FINISH, ToolSpec
 from pgraph.core.values import with_numbers
 from pgraph.graph.ledger import Ledger
 
-Status = Literal["running", "done", "failed", "denied", "escalated", "step_limit", "over_budget"]
+Status = Literal["running", "done", "failed", "denied", "escalated", "step_limit", "over_budget", "spoiled"]
 
 
 class Upcoming(NamedTuple):
@@ -149,6 +149,11 @@ class Episode:
             step.record_in(ledger)
         self.facts = ledger.facts
         return ledger
+
+    @property
+    def is_spoiled(self) -> bool:
+        """By something other than the agent. Its 0 is no score, and must enter no mean and no comparison."""
+        return self.status == "spoiled"
 
     @property
     def actions(self) -> list[Step]:

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
-from pgraph.compare.standings import REACT, Contrast, Standing, Tally
+from pgraph.compare.paired import Tally
+from pgraph.compare.standings import REACT, Contrast, Standing
 from pgraph.core.model import Usage
 from pgraph.errors import Stopped
 from pgraph.evolution.history import Round
@@ -46,6 +47,8 @@ class Table(BaseModel):
     unfinished_seeds: list[int] = []
     """They were asked for, and are left out until all their methods are scored."""
     methods: dict[str, Standing] = {}
+    left_out: int = 0
+    """The further tasks, on which an episode of some method was spoiled."""
     planned: list[str] = []
     """The methods that were asked for, scored or not."""
     floor: float | None = None

@@ -3,7 +3,8 @@
 import asyncio
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from pgraph.core.model import Ask, Model, Reply, Request, Role, Usage
 from pgraph.errors import InputError, PgraphError
@@ -16,10 +17,13 @@ class OverLimit(PgraphError):
 
 
 class EpisodeLimits:
-    """The clock is journaled: replayed calls are free, and it stands still while the run is stopped."""
+    """The clock is journaled: a call counts once, and it stands still while the run is stopped.
 
-    def __init__(self, guards: Guards, journal: Journal | None = None, key: str = "") -> None:
-        self._guards, self._key = guards, key
+    In a scored episode a reply costs the time that it took to make, even if it is replayed, and waiting costs none.
+    """
+
+    def __init__(self, guards: Guards, journal: Journal | None = None, key: str = "", is_scored: bool = False) -> None:
+        self._guards, self._key, self._is_scored = guards, key, is_scored
         self._journal = journal if guards.max_seconds else None
         earlier, self._replayable = self._journal.clock(key) if self._journal else (0.0, 0)
         self._zero = time.monotonic() - earlier
@@ -44,15 +48,29 @@ class EpisodeLimits:
         if self._journal:
             self._journal.set_clock(self._key, time.monotonic() - self._zero, max(self._used.calls, self._replayable))
 
+    @contextmanager
+    def waiting(self) -> Iterator[float]:
+        """For an outage, a rate limit or other episodes. Gives the seconds that may be spent so."""
+        left = self.seconds_left()
+        try:
+            yield math.inf if self._is_scored else left
+        finally:
+            if self._is_scored and self._guards.max_seconds:
+                self._zero += left - self.seconds_left()
+
     async def ask(self, ask: Ask, models: Mapping[Role, Model], role: Role, request: Request) -> Reply:
         self._require_room(models[role], request)
         if self._guards.max_seconds and self._used.calls >= self._replayable:
             self.require_time()
             try:
-                async with asyncio.timeout(self.seconds_left()):
-                    reply = await ask(role, request)
+                with self.waiting() as patience:
+                    async with asyncio.timeout(None if patience == math.inf else patience):
+                        reply = await ask(role, request)
             except TimeoutError:
                 raise self.out_of_time() from None
+            if self._is_scored:
+                self._zero -= reply.seconds
+                self.require_time()
         else:
             reply = await ask(role, request)
         self._used += Usage.of(reply)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, SupportsFloat
 
 from pgraph.core.episode import Episode
-from pgraph.core.privacy import redact, redact_data
+from pgraph.core.privacy import redact
 from pgraph.core.task import Score
 from pgraph.core.text import clip
 from pgraph.core.world import World
@@ -37,7 +37,7 @@ async def score(world: World, episode: Episode, threads: Executor | None) -> Sco
     if not (isinstance(measures, Mapping) and all(map(_is_measure, measures.items()))):
         raise _unfit(measures, episode, "Its measures must be a dict from names to finite numbers.")
     figures = {name: float(number) for name, number in measures.items()}
-    return Score(min(max(float(value), 0.0), 1.0), redact_data(str(feedback)) if feedback else "", figures)
+    return Score(min(max(float(value), 0.0), 1.0), str(feedback) if feedback else "", figures)
 
 
 def _is_measure(item: tuple[Any, Any]) -> bool:

@@ -294,5 +294,5 @@ def test_figures(seeds):
 
     result, _ = awkward(horizon=12, seeds=seeds)
     drawn = [file for file in result.files if file.suffix == ".png"]
-    assert [file.stem for file in drawn] == ["score-tokens", "score-all-tokens", "survival"]
+    assert [file.stem for file in drawn] == ["score-tokens", "score-all-tokens", "survival", "differences"]
     assert all(image.imread(file).std() > 0.05 for file in drawn)

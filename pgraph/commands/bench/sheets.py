@@ -1,10 +1,11 @@
 """What is known so far of one environment and model, seed by seed, and the table that it makes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from pgraph.commands.bench.plan import RunPlan
+from pgraph.compare.comparison import spoiled_tasks, without
 from pgraph.compare.outcomes import Outcomes
 from pgraph.compare.seeds import over_seeds, task_names
 from pgraph.compare.standings import Standing, with_contrasts
@@ -32,8 +33,19 @@ class Page:
         return len(self.outcomes) == len(self.table.planned)
 
     def filled(self) -> Table:
-        methods = {name: Standing.measure(self.outcomes[name]) for name in self.table.planned if name in self.outcomes}
-        return self.table.model_copy(update={"methods": with_contrasts(methods)})
+        methods = {name: Standing.measure(self.scored(name)) for name in self.table.planned if name in self.outcomes}
+        counts = {"n": len(self.tasks) - len(self.spoiled), "left_out": len(self.spoiled)}
+        return self.table.model_copy(update={"methods": with_contrasts(methods), **counts})
+
+    @property
+    def spoiled(self) -> set[str]:
+        return spoiled_tasks([episode for each in self.outcomes.values() for episode in each.episodes])
+
+    def scored(self, name: str) -> Outcomes:
+        """On the tasks that were spoiled for no method."""
+        outcomes, spoiled = self.outcomes[name], self.spoiled
+        courses = {task: each for task, each in outcomes.courses.items() if task not in spoiled}
+        return replace(outcomes, episodes=without(spoiled, outcomes.episodes), courses=courses)
 
 
 class Sheet:
@@ -60,12 +72,13 @@ class Sheet:
             return tables[0]
         names = task_names({seed: _contents(page) for seed, page in pages.items()})
         methods = {
-            name: over_seeds({seed: page.outcomes[name] for seed, page in pages.items()}, names)
+            name: over_seeds({seed: page.scored(name) for seed, page in pages.items()}, names)
             for name in tables[0].methods
         }
         floors = [each.floor for each in tables if each.floor is not None]
         pooled = {
             "n": len({name for each in names.values() for name in each.values()}),
+            "left_out": sum(each.left_out for each in tables),
             "seed": None,
             "seeds": tables,
             "unfinished_seeds": [seed for seed in self.pages if seed not in pages],
@@ -85,4 +98,5 @@ def _empty_table(plan: RunPlan) -> Table:
 
 
 def _contents(page: Page) -> dict[str, str]:
-    return {task.id: content_digest(task, page.plan.experiment.env) for task in page.tasks}
+    env, spoiled = page.plan.experiment.env, page.spoiled
+    return {task.id: content_digest(task, env) for task in page.tasks if task.id not in spoiled}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pgraph.compare.comparison import Outcome, outcome_of
+from pgraph.compare.comparison import Outcome, left_out, outcome_of
 from pgraph.compare.standings import Contrast
 from pgraph.results.bench import BenchRecord, Table
 
@@ -53,7 +53,7 @@ def _of_method(table: Table, name: str, contrast: Contrast) -> Conclusion:
             " That interval is for this pair alone. Allowing for all the pairs that were compared, "
             f"p is {contrast.p_holm:.2g}."
         )
-    return Conclusion(text, contrast.outcome)
+    return Conclusion(f"{text} {contrast.tasks.in_words} {left_out(table.left_out)}".strip(), contrast.outcome)
 
 
 def _tasks(table: Table) -> str:

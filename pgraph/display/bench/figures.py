@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from statistics import stdev
 from typing import Any, Literal
 
 from matplotlib import colormaps, rc_context
@@ -22,6 +21,7 @@ _ALL_SCORES = (-0.03, 1.03)
 _COLUMNS = 3
 _WIDEST_LINEAR = 30
 """Where one method uses more times the tokens of another than this, the axis is logarithmic."""
+_VERDICT_COLORS = {"clear gain": "tab:green", "no clear gain": "grey", "clear loss": "tab:red"}
 _FORMATS: tuple[Literal["png", "pdf"], ...] = ("png", "pdf")
 
 
@@ -34,7 +34,9 @@ def comparison_figures(result: BenchRecord) -> dict[str, Figure]:
         ("survival", surviving, _survival),
     )
     with style():
-        return {name: _panels(tables, draw) for name, tables, draw in kinds if tables}
+        figures = {name: _panels(tables, draw) for name, tables, draw in kinds if tables}
+        paired = [table for table in result.tables if table.pairs]
+        return figures | ({"differences": _differences(paired)} if paired else {})
 
 
 def write_figures(result: BenchRecord) -> list[Path]:
@@ -61,7 +63,39 @@ def _panels(tables: Sequence[Table], draw: Callable[[Axes, Table, Styles], None]
         axes.set_title(table.title.replace(": ", "\n"), fontsize="medium")
         draw(axes, table, styles)
         lines |= {name: line for line in axes.lines if (name := line.get_gid())}
+    _share_x(figure.axes)
     figure.legend(list(lines.values()), list(lines), loc="outside right upper", frameon=False)
+    return figure
+
+
+def _share_x(panels: Sequence[Axes]) -> None:
+    """So that a distance means the same in every panel."""
+    least, most = min(each.dataLim.x0 for each in panels), max(each.dataLim.x1 for each in panels)
+    is_wide = 0 < least < most / _WIDEST_LINEAR
+    for axes in panels:
+        axes.set(xscale="log" if is_wide else "linear", ylim=_ALL_SCORES)
+        axes.set_xlim((least / 1.5, most * 1.5) if is_wide else (-0.03 * (most or 1), 1.06 * (most or 1)))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _differences(tables: Sequence[Table]) -> Figure:
+    """What the verdicts rest on: each paired difference with its interval, filled in only where it is clear."""
+    heights = [len(table.pairs) + 1 for table in tables]
+    figure = Figure((8, 0.3 * sum(heights) + 0.4 * len(tables) + 0.7), layout="constrained")
+    panels = figure.subplots(len(tables), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, table in zip(panels, tables, strict=True):
+        rows = range(len(table.pairs))
+        for row, (_, each) in enumerate(table.pairs):
+            color = _VERDICT_COLORS[each.outcome]
+            axes.hlines(row, *each.interval, color=color)
+            axes.plot(each.diff, row, "o", color=color, markerfacecolor="white" if color == "grey" else color)
+        axes.axvline(0, color="black", linewidth=0.8)
+        axes.set_yticks(rows, [f"{name} against {each.other}" for name, each in table.pairs])
+        tests = axes.secondary_yaxis("right")
+        tests.set_yticks(rows, [f"{each.tasks}, p (Holm) {each.p_holm:.2g}" for _, each in table.pairs])
+        axes.set_ylim(len(rows) - 0.4, -0.6)
+        axes.set_title(table.title, fontsize="medium")
+    panels[-1].set_xlabel("difference in score, with 95% interval; filled where clear\nat the right: won/tied/lost")
     return figure
 
 
@@ -71,33 +105,21 @@ def _scores(axes: Axes, table: Table, styles: Styles) -> None:
         axes.plot(each.tokens, each.score, linestyle="", gid=name, **styles[name])
     if table.floor is not None:
         axes.axhline(table.floor, color="grey", linestyle=":", gid="doing nothing")
-    axes.set(xlabel="tokens for an episode", ylabel="score, with 95% interval", xlim=(0, None), ylim=_ALL_SCORES)
-    axes.locator_params(axis="x", nbins=5)
+    axes.set(xlabel="tokens for an episode", ylabel="score, with 95% interval")
 
 
 def _against_all_tokens(axes: Axes, table: Table, styles: Styles) -> None:
-    """Over seeds, a bar is one standard deviation either way, and each seed is a faint mark."""
-    is_over_seeds = len(table.seeds) > 1
+    """Over seeds, each seed is a faint mark."""
     for name, each in table.methods.items():
-        color, tokens = styles[name]["color"], each.all_tokens or 0
-        if is_over_seeds:
+        tokens = each.all_tokens or 0
+        if len(table.seeds) > 1:
             used = [seed.methods[name].all_tokens or 0 for seed in table.seeds]
             axes.plot(used, list(each.by_seed.values()), linestyle="", markersize=4, alpha=0.35, **styles[name])
-            across = stdev(used) or None
-            axes.errorbar(tokens, each.score, each.spread, across, fmt="none", ecolor=color, elinewidth=1, capsize=2)
-        else:
-            axes.vlines(tokens, *each.interval, linewidth=1, color=color)
+        axes.vlines(tokens, *each.interval, linewidth=1, color=styles[name]["color"])
         axes.plot(tokens, each.score, linestyle="", markersize=8, markeredgecolor="white", gid=name, **styles[name])
-    spent = [each.all_tokens or 0 for each in table.methods.values()]
-    if 0 < min(spent) < max(spent) / _WIDEST_LINEAR:
-        axes.set_xscale("log")
-    else:
-        axes.update_datalim([(0, 0)], updatey=False)
-        axes.autoscale_view()
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(color="#e4e8ef", linewidth=0.6)
-    bars = "mean \N{PLUS-MINUS SIGN} s.d. over seeds" if is_over_seeds else "with 95% interval"
-    axes.set(xlabel=f"all tokens: training and {table.split}", ylabel=f"{table.split} score, {bars}", axisbelow=True)
+    score = f"{table.split} score, with 95% interval"
+    axes.set(xlabel=f"all tokens: training and {table.split}", ylabel=score, axisbelow=True)
 
 
 def _survival(axes: Axes, table: Table, styles: Styles) -> None:
@@ -107,4 +129,4 @@ def _survival(axes: Axes, table: Table, styles: Styles) -> None:
         alive = [sum(score >= share for score in scores) / len(scores) for share in shares]
         times = [share * (table.horizon or 1) for share in shares]
         axes.step(times, alive, where="pre", gid=name, markevery=[-1], alpha=0.8, **styles[name])
-    axes.set(xlabel="periods", ylabel="share of episodes that survived", ylim=_ALL_SCORES)
+    axes.set(xlabel="periods", ylabel="share of episodes that survived")

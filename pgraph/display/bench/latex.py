@@ -1,4 +1,4 @@
-"""Grids as LaTeX tables, each with a caption and a label of its own. Names stay text."""
+"""Grids as LaTeX tables, each with a short caption, a label of its own, and its notes beneath. Names stay text."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -27,12 +27,13 @@ def latex(grids: Iterable[Grid]) -> str:
 def _table(grid: Grid, label: str) -> Iterator[str]:
     header, *rows = (" & ".join(map(_text, row)) + r" \\" for row in [grid.header, *grid.rows])
     columns = "l" * grid.names + "r" * (len(grid.header) - grid.names)
-    caption = " ".join([f"{grid.title}.", *grid.notes])
-    caption = re.sub(r'"([^"]*)"', r"``\1''", _text(caption))
-    yield from (r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\label{{{label}}}")
+    yield from (r"\begin{table}", r"\centering", rf"\caption{{{_text(grid.title)}.}}", rf"\label{{{label}}}")
     yield r"\footnotesize\setlength{\tabcolsep}{3pt}"
     yield from (rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows)
-    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}", "")
+    yield from (r"\bottomrule", r"\end{tabular}")
+    if notes := re.sub(r'"([^"]*)"', r"``\1''", _text(" ".join(grid.notes))):
+        yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}"
+    yield from (r"\end{table}", "")
 
 
 def _text(cell: str) -> str:

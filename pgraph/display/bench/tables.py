@@ -6,6 +6,7 @@ from statistics import stdev
 
 from rich.console import RenderableType
 
+from pgraph.compare.comparison import left_out
 from pgraph.compare.standings import Contrast, Standing
 from pgraph.display.bench.conclusions import conclusions
 from pgraph.display.grid import PER_EPISODE, Grid, dollars, figure, looks, share, usage_grid
@@ -94,6 +95,8 @@ def _notes(table: Table) -> Iterator[str]:
         yield f"Highest score: {', '.join(leaders)}."
     if table.unscored:
         yield f"Not scored: {', '.join(table.unscored)}."
+    if table.left_out:
+        yield left_out(table.left_out)
     yield PER_EPISODE if table.floor is None else f"Doing nothing scores {table.floor:.2f}. {PER_EPISODE}"
     if len(table.seeds) > 1:
         yield _what_varies(table)
@@ -118,15 +121,25 @@ def _what_varies(table: Table) -> str:
 
 def _contrasts(table: Table) -> Iterator[Grid]:
     if rows := [[name, *_contrast(contrast)] for name, contrast in table.pairs]:
-        header = ["method", "against", "difference", "95% interval", "won/tied/lost", "p", "p (Holm)"]
-        note = "The interval and p are for one pair. A difference is clear if p (Holm), for all pairs, is below 0.05."
-        yield Grid(f"Paired by task: {table.env}, {table.model}", header, rows, (note,), names=2)
+        header = ["method", "against", "difference", "95% interval", "p", "p (Holm)", "won/tied/lost", "p (sign)"]
+        notes = (
+            "The interval and p are for one pair. A difference is clear if p (Holm), for all pairs, is below 0.05.",
+            "p (sign) is exact and two-sided. It asks which method wins more tasks, and not by how much.",
+        )
+        yield Grid(f"Paired by task: {table.env}, {table.model}", header, rows, notes, names=2)
 
 
 def _contrast(contrast: Contrast) -> list[str]:
     interval = "{:+z.2f} to {:+z.2f}".format(*contrast.interval)
     p_values = (f"{p:.2g}" for p in (contrast.p, contrast.p_holm))
-    return [contrast.other, f"{contrast.diff:+z.2f}", interval, str(contrast.tasks), *p_values]
+    return [
+        contrast.other,
+        f"{contrast.diff:+z.2f}",
+        interval,
+        *p_values,
+        str(contrast.tasks),
+        f"{contrast.tasks.exact_p:.2g}",
+    ]
 
 
 def _training(table: Table) -> Iterator[Grid]:

@@ -6,15 +6,14 @@ from functools import partial
 from typing import Any
 
 from pgraph.agents.advice import Adviser
-from pgraph.commands.bench.baselines import PROMPTS
 from pgraph.commands.bench.baselines.gepa.blocking import Wait, run_with_jobs
+from pgraph.commands.bench.baselines.gepa.evidence import setting, trajectories
 from pgraph.core.episode import Agent, Episode
 from pgraph.core.model import Request, Usage
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.core.text import digest
 from pgraph.errors import InputError
-from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, fit_trajectories
 from pgraph.runtime.runner import Runner
 from pgraph.store.journal import Position
 from pgraph.training.assembly import Assembly
@@ -100,12 +99,12 @@ class GepaSearch:
         return [by_task[task.id] for task in tasks]
 
     async def examples(self, episodes: Sequence[Episode]) -> list[dict[str, str]]:
-        """What the graph's refiner would be shown: the task's description, the tools and the trajectories."""
+        """All that the graph's refiner could look up about them: the task, the tools and the trajectories."""
         experiment = self._experiment
-        room = experiment.settings.refiner_room(self._runner.models.models["refiner"]) * CHARACTERS_PER_TOKEN
-        setting = PROMPTS.render("setting", description=experiment.env.description, tools=experiment.tools.values())
-        first, *others = [{"Trajectory and feedback": text} for text in fit_trajectories(episodes, room)]
-        return [{"What the assistant is always told beside the instructions": setting, **first}, *others]
+        room = experiment.settings.refiner_room(self._runner.models.models["refiner"])
+        told = setting(experiment.env.description, experiment.tools.values())
+        first, *others = [{"Trajectory and feedback": text} for text in trajectories(episodes, room)]
+        return [{"What the assistant is always told beside the instructions": told, **first}, *others]
 
     async def _reflect(self, prompt: Any) -> str:
         self._runner.progress.stage(f"{GEPA} reflects")
