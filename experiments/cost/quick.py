@@ -11,7 +11,7 @@ from pgraph.core.model import Role, Usage
 from pgraph.core.purpose import Purpose
 from pgraph.runtime.llm.budget import Budget
 from pgraph.runtime.runner import Runner
-from pgraph.runtime.tools.outcome import tell
+from pgraph.runtime.tools.outcome import success, tell
 from pgraph.store.journal import Position
 
 
@@ -63,7 +63,7 @@ class QuickRunner(Runner):
         situation = Situation(self.env.description, self.procedure.specs, episode, ask, self.max_steps)
         while episode.status == "running":
             step = await agent.decide(situation)
-            tell(step, {"output": self.procedure.output(task, step.tool or "")})
+            tell(step, success(self.procedure.output(task, step.tool or "")))
             episode.steps.append(step)
             episode.facts |= step.facts
             if step.is_last:

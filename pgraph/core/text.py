@@ -15,7 +15,11 @@ _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=s
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()[:20]
+    try:
+        text = _CANONICAL.encode(value)
+    except TypeError:  # keys of several types have no order
+        text = _CANONICAL.encode(json.loads(compact_json(value)))
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
 def compact_json(value: Any) -> str:

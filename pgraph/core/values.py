@@ -48,8 +48,11 @@ def _with_numbers(value: Any, data: Any) -> Any:
         value = value.model_dump(by_alias=True)
     elif isinstance(data, dict) and is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
-    if isinstance(data, dict) and isinstance(value, Mapping) and len(value) == len(data):
-        return {name: _with_numbers(each, data[name]) for name, each in zip(data, value.values(), strict=True)}
+    if isinstance(data, dict) and isinstance(value, Mapping):
+        if len(value) != len(data):  # such as 7 and "7", which JSON wrote alike
+            return {_key(key, str(key)): as_data(each) for key, each in value.items()}
+        pairs = zip(value.items(), data.items(), strict=True)
+        return {_key(key, name): _with_numbers(each, plain) for (key, each), (name, plain) in pairs}
     if isinstance(data, list) and isinstance(value, list | tuple | set | frozenset | deque) and len(value) == len(data):
         return list(map(_with_numbers, value, data))
     if isinstance(value, Decimal | Fraction):
@@ -58,6 +61,13 @@ def _with_numbers(value: Any, data: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return float(value)
     return data
+
+
+def _key(key: Any, name: Any) -> Any:
+    """A key is what it would be as a value, so that the one finds the other. JSON made it the text `name`."""
+    if isinstance(key, str):
+        return name
+    return name if isinstance(plain := as_data(key), list | dict) else plain
 
 
 def _plain(value: Any) -> Any:

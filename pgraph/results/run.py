@@ -14,6 +14,7 @@ from pgraph.documents.files import well_formed
 from pgraph.errors import Stopped
 from pgraph.graph.schema import Graph
 from pgraph.secrecy import hide
+from pgraph.store.deltas import as_changes
 from pgraph.store.questions import Question
 
 _AUDITED = ("at", "seconds", "node", "allowed", "auto", "tool", "arguments", "observation")
@@ -21,7 +22,6 @@ _AUDITED_IF_SET = (
     "text",
     "plan",
     "iteration",
-    "computed",
     "faults",
     "ruled_out",
     "failure",
@@ -88,6 +88,7 @@ class RunResult(BaseModel, frozen=True):
 
 def audit_log(graph: Graph, steps: list[Step]) -> str:
     """One JSON object for each step."""
+    history = as_changes(step.computed for step in steps)
     entries = (
         {
             "step": number,
@@ -95,7 +96,14 @@ def audit_log(graph: Graph, steps: list[Step]) -> str:
             "edges": [str(graph.edges[index]) for index in step.edges],
             **{name: getattr(step, name) for name in _AUDITED},
             **{name: value for name in _AUDITED_IF_SET if (value := getattr(step, name))},
+            **_computed(whole, changes),
         }
-        for number, step in enumerate(steps, 1)
+        for number, (step, (whole, changes)) in enumerate(zip(steps, history, strict=True), 1)
     )
     return "".join(compact_json(without_nan(entry)) + "\n" for entry in entries)
+
+
+def _computed(whole: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A long value stands as a change to the last one of its name."""
+    found = {"computed": {name: value for name, value in whole.items() if name not in changes}, "changes": changes}
+    return {name: value for name, value in found.items() if value}

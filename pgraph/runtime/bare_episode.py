@@ -9,9 +9,9 @@ from pgraph.core.task import Task
 from pgraph.core.tools.tool import Tool
 from pgraph.core.world import Workbench
 from pgraph.runtime.episode_loop import run_episode
-from pgraph.runtime.tools.calls import SimulatedCalls
 from pgraph.runtime.tools.gateway import ToolGateway
 from pgraph.runtime.tools.guards import DEFAULT_GUARDS, Guards
+from pgraph.runtime.tools.simulated import SimulatedCalls
 
 MAX_STEPS = 100
 NO_REQUEST = "Follow the procedure."

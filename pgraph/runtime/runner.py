@@ -23,12 +23,14 @@ from pgraph.runtime.outages import blamed
 from pgraph.runtime.outlines import outline
 from pgraph.runtime.resume.data_files import DataFiles
 from pgraph.runtime.scorer import score
-from pgraph.runtime.tools.calls import Calls, SimulatedCalls
+from pgraph.runtime.tools.dispatch import Calls
 from pgraph.runtime.tools.gateway import ToolGateway
 from pgraph.runtime.tools.guards import DEFAULT_GUARDS, Guards
-from pgraph.runtime.tools.questions import StoredOversight
+from pgraph.runtime.tools.live import RequestCalls
+from pgraph.runtime.tools.oversight import StoredOversight
 from pgraph.runtime.tools.rate_limits import RateLimits
-from pgraph.runtime.tools.real import RequestCalls, ScoredCalls
+from pgraph.runtime.tools.scored import ScoredCalls
+from pgraph.runtime.tools.simulated import SimulatedCalls
 from pgraph.runtime.user_code import call, clock_stopped
 from pgraph.store.journal import Journal, Position
 from pgraph.store.records import Records

@@ -19,6 +19,8 @@ from pgraph.secrecy import seal, unseal
 from pgraph.store.migrations import migrations
 
 DATABASE = "run.db"
+_PAIRS = "pgraph:pairs"
+"""Holds an object whose keys JSON would turn into text."""
 _ROOM = 8 * 2**20
 """Bytes for the replies and episodes under way."""
 _PASSING = tuple(f"SQLITE_{name}" for name in ("FULL", "IOERR", "BUSY", "LOCKED", "CANTOPEN", "READONLY", "NOMEM"))
@@ -138,8 +140,20 @@ def require_room(file: str) -> None:
 
 
 def to_column(value: Any) -> str:
-    """JSON in which lone surrogates, which SQLite refuses, are escaped."""
-    return storable(compact_json(value))
+    """JSON in which lone surrogates, which SQLite refuses, are escaped, and keys keep their types."""
+    return storable(compact_json(_with_text_keys(value)))
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        if _PAIRS in value or not all(isinstance(key, str) for key in value):
+            return {_PAIRS: [[key, _with_text_keys(each)] for key, each in value.items()]}
+        return {key: _with_text_keys(each) for key, each in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value
+
+
+def _with_own_keys(found: dict[str, Any]) -> dict[Any, Any]:
+    return dict(found[_PAIRS]) if _PAIRS in found else found
 
 
 def now() -> str:
@@ -152,6 +166,6 @@ def storable(text: str) -> str:
 
 def from_column(text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_hook=_with_own_keys if _PAIRS in text else None)
     except (ValueError, TypeError):
         raise InputError(f"The run's {DATABASE} is damaged: {str(text)[:60]!r} is not JSON.") from None

@@ -1,6 +1,6 @@
 """What a run has found: its episodes, graphs, rounds, and facts about the run itself."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import astuple, fields
 from operator import attrgetter
 from typing import Any
@@ -10,10 +10,10 @@ from sqlite_utils import Database
 from pgraph.core.episode import Episode, Step
 from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
-from pgraph.core.text import compact_json
 from pgraph.graph.files import graph_data
 from pgraph.graph.schema import Graph
 from pgraph.store.database import from_column, storable, to_column
+from pgraph.store.deltas import as_changes, from_changes
 
 _STEP_COLUMNS = ("node", "advice", "tool", "observation")
 _STEP_DETAIL = [field.name for field in fields(Step) if field.name not in (*_STEP_COLUMNS, "upcoming")]
@@ -46,7 +46,7 @@ class Records:
             "SELECT node, advice, tool, observation, detail FROM steps WHERE episode = ? ORDER BY position",
             [number],
         )
-        steps = [Step(**dict(zip(_STEP_COLUMNS, row, strict=False)), **from_column(row[-1])) for row in rows]
+        steps = _steps(rows)
         facts = from_column(given)
         for step in steps:
             facts |= step.facts
@@ -74,7 +74,7 @@ class Records:
             number = self._db.execute(f"INSERT INTO episodes VALUES (NULL{',?' * len(row)})", _safe(row)).lastrowid
             self._db.conn.executemany(
                 "INSERT INTO steps VALUES (?,?,?,?,?,?,?)",
-                (_safe([number, position, *_step_row(step)]) for position, step in enumerate(episode.steps)),
+                (_safe([number, position, *row]) for position, row in enumerate(_step_rows(episode.steps))),
             )
 
     def forget_scores(self) -> None:
@@ -116,9 +116,16 @@ class Records:
         return self._db.table("test_looks").count
 
 
-def _step_row(step: Step) -> list[Any]:
-    detail = {name: value for name, value in zip(_STEP_DETAIL, _detail_of(step), strict=True) if value}
-    return [*_columns_of(step), compact_json(detail)]
+def _step_rows(steps: list[Step]) -> Iterator[list[Any]]:
+    for step, (whole, changes) in zip(steps, as_changes(step.computed for step in steps), strict=True):
+        detail = dict(zip(_STEP_DETAIL, _detail_of(step), strict=True)) | {"computed": whole, "changes": changes}
+        yield [*_columns_of(step), to_column({name: value for name, value in detail.items() if value})]
+
+
+def _steps(rows: Iterable[tuple[Any, ...]]) -> list[Step]:
+    found = [dict(zip(_STEP_COLUMNS, row, strict=False)) | from_column(row[-1]) for row in rows]
+    computed = from_changes([(each.get("computed", {}), each.pop("changes", {})) for each in found])
+    return [Step(**each | {"computed": values}) for each, values in zip(found, computed, strict=True)]
 
 
 def _safe(row: list[Any]) -> list[Any]:

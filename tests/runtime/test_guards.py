@@ -25,7 +25,7 @@ from tests.support.scripted import Scripted, call
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr("pgraph.runtime.tools.attempt._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("pgraph.runtime.tools.call._FIRST_PAUSE", 0.001)
 
 
 @pytest.mark.parametrize("mode", MODES)

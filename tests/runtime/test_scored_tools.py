@@ -32,7 +32,7 @@ def evolve(tools=(), script=ask_once, env=None, simulated=False, **settings):
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr("pgraph.runtime.tools.attempt._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("pgraph.runtime.tools.call._FIRST_PAUSE", 0.001)
 
 
 def answered(status):

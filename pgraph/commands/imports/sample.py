@@ -19,9 +19,9 @@ from pgraph.errors import InputError
 from pgraph.runtime.episode_loop import run_episode
 from pgraph.runtime.outages import blamed
 from pgraph.runtime.settings import Settings
-from pgraph.runtime.tools.calls import SimulatedCalls
 from pgraph.runtime.tools.gateway import ToolGateway
 from pgraph.runtime.tools.guards import Guards
+from pgraph.runtime.tools.simulated import SimulatedCalls
 
 _SIZE = 10
 

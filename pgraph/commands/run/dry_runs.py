@@ -22,8 +22,8 @@ from pgraph.runtime.bare_episode import MAX_STEPS
 from pgraph.runtime.episode_loop import run_episode
 from pgraph.runtime.limits import EpisodeLimits
 from pgraph.runtime.tools.gateway import ToolGateway
-from pgraph.runtime.tools.questions import StoredOversight
-from pgraph.runtime.tools.real import RequestCalls
+from pgraph.runtime.tools.live import RequestCalls
+from pgraph.runtime.tools.oversight import StoredOversight
 from pgraph.store.database import open_database
 from pgraph.store.journal import Journal
 from pgraph.store.questions import Question, Questions

@@ -8,13 +8,12 @@ from typing import Any
 
 from pgraph.core.chat.messages import Said, ToolResult, ToolUse, read_message, value_of
 from pgraph.core.episode import Episode, Step
+from pgraph.core.tools.results import declared_error, facts_of
 from pgraph.core.tools.tool import FINISH
 
 Messages = Iterable[Any]
 
 _ADVICE = re.compile(r"<advice>\n(?:(?!<advice>).)*</advice>\s*\Z", re.DOTALL)
-_ERROR = re.compile(r"\s*(error( executing tool\b|:)|an error occurred while running the tool\b)", re.IGNORECASE)
-"""The last is how OpenAI's Agents SDK reports an exception, with no flag."""
 _LONGEST_NAME = 128
 
 
@@ -92,10 +91,11 @@ class Transcript:
         step.observation = result.text
         if advice := _ADVICE.search(result.text):
             step.observation = result.text[: advice.start()].rstrip()
-        if result.failed or _ERROR.match(step.observation):
+        value = value_of(step.observation)
+        if result.failed or declared_error(step.observation) or declared_error(value):
             step.error = step.error or "tool"
-        elif (value := value_of(step.observation)) not in (None, ""):
-            step.facts = {str(k): v for k, v in value.items()} if isinstance(value, dict) else {str(step.tool): value}
+        elif value not in (None, ""):
+            step.facts = facts_of(str(step.tool), value)
 
     def _take_call(self, result: ToolResult) -> Step | None:
         """By id. Where either side has none, results come in the order of their calls."""

@@ -38,6 +38,10 @@ class Declaration:
     """Called before the first step, so that every agent begins with what it returns."""
     rate_limit: tuple[int, float] | None = None
     """The most calls, and in how many seconds."""
+    parallel: bool = False
+    """A read that is safe to run, in another thread, while other such reads run."""
+    repeatable: bool = False
+    """A write that a graph may make again with the same arguments, such as a move in a game."""
 
     def check(self, function: Callable[..., Any]) -> None:
         if problem := self._problem(inspect.signature(function).parameters):
@@ -54,6 +58,8 @@ class Declaration:
             return f"rate_limit is calls and seconds, such as (10, 60), not {self.rate_limit!r}."
         if self.observer and self.effect != "read":
             return 'an observer needs effect="read".'
+        if self.parallel and self.effect != "read":
+            return 'only a tool with effect="read" can be parallel.'
         if isinstance(self.paths, str) or not set(self.paths) <= set(parameters):
             return f"paths is a list of its parameters, not {self.paths!r}."
         hooks = {"risk": self.risk if callable(self.risk) else None, "verify": self.verify, "undo": self.undo}

@@ -87,6 +87,8 @@ class Declaring(TypedDict, total=False):
     rate_limit: tuple[int, float] | None
     paths: Collection[str]
     observer: bool
+    parallel: bool
+    repeatable: bool
 
 
 @overload

@@ -87,7 +87,9 @@ class OwnAgentRunner(Runner):
             raise
         await self._store(episode, repeat, agent.key, purpose)
         if self._writes:
-            self.journal.end_tool(_call_key(task, repeat, agent.key), _EPISODE, {"task": task.id}, success(None))
+            self.journal.end_tool(
+                _call_key(task, repeat, agent.key), _EPISODE, {"task": task.id}, success(None).stored()
+            )
         return episode
 
     @property

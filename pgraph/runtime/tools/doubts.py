@@ -1,11 +1,12 @@
 """A write that was begun and gave no sure result. The tool's `verify` says whether it happened, or else a person."""
 
+from dataclasses import replace
+
 from pgraph.core.episode import Step
-from pgraph.core.privacy import redact_data
 from pgraph.core.text import clip
 from pgraph.errors import Stopped
-from pgraph.runtime.tools.attempt import ToolCall
-from pgraph.runtime.tools.outcome import Outcome, kind_of, success
+from pgraph.runtime.tools.call import ToolCall
+from pgraph.runtime.tools.outcome import Outcome, success
 from pgraph.store.questions import Question, Questions
 
 VERIFY = "verify"
@@ -27,17 +28,18 @@ async def settle(
 
     `outcome` is what the try gave, unless an earlier process made it.
     """
-    seen: Outcome = redact_data(call.with_types(outcome or {}))
-    question = questions.ask(f"{call.key}:doubt:{begun}", "doubt", call.name, call.step.arguments, _reason(seen), seen)
+    seen = call.with_types(outcome or Outcome())
+    key = f"{call.key}:doubt:{begun}"
+    question = questions.ask(key, "doubt", call.name, call.step.arguments, _reason(seen), seen.stored())
     if outcome is None and not call.undoing:
-        call.restore(seen := question.outcome)
+        call.restore(seen := Outcome.from_stored(question.outcome))
     # After a timeout or a lost connection, the write may yet land. After any other error, it would fail again.
-    has_ended = "failure" in seen and not seen.get("outage")
+    has_ended = bool(seen.kind) and not seen.outage
 
     if question.answer is None and can_verify:
         is_there = await call.verify_without_result()
         if is_there is (not call.undoing):
-            result = None if seen.get("output") is not None else redact_data(call.found)
+            result = None if seen.output is not None else call.found
             question = questions.answer(question, True, VERIFY, result=result)
         elif is_there is False and has_ended:
             question = questions.answer(question, False, VERIFY)
@@ -45,17 +47,17 @@ async def settle(
     if question.answer is None:
         raise Waiting(question, call.step)
     if not question.answer:
-        return seen | {"without_effect": True} if has_ended else None
-    if "output" in seen and question.result == seen["output"]:
+        return replace(seen, without_effect=True) if has_ended else None
+    if seen.took_effect and question.result == seen.output:
         return seen
     if not call.undoing:
         call.restore(success(question.result))
-    return success(question.result) | {"settled": True}
+    return replace(success(question.result), settled=True)
 
 
 def _reason(outcome: Outcome) -> str:
-    if "output" in outcome:
+    if outcome.took_effect:
         return "could not be verified"
-    if kind := kind_of(outcome):
-        return "timed out" if kind == "timeout" else f"failed ({clip(outcome['failure']['message'], 300)})"
+    if outcome.kind:
+        return "timed out" if outcome.kind == "timeout" else f"failed ({clip(outcome.message, 300)})"
     return "was begun before a crash"

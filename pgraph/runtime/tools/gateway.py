@@ -10,15 +10,14 @@ from pgraph.core.episode import Episode, Step
 from pgraph.core.privacy import HIDDEN
 from pgraph.core.stages import enter
 from pgraph.core.text import compact_json, digest
-from pgraph.core.tools.declaration import with_defaults
 from pgraph.core.tools.tool import Tool
 from pgraph.errors import suggestion
-from pgraph.runtime.tools.attempt import ToolCall
-from pgraph.runtime.tools.calls import Calls
-from pgraph.runtime.tools.outcome import Outcome, failure, kind_of, tell
+from pgraph.runtime.tools.call import ToolCall
+from pgraph.runtime.tools.dispatch import Calls
+from pgraph.runtime.tools.outcome import failure, tell
 from pgraph.runtime.tools.rate_limits import RateLimits
-
-_WITHOUT_EFFECT = ("rejected", "unavailable", "bad_arguments", "unverified")
+from pgraph.runtime.tools.repeats import Repeats
+from pgraph.secrecy import hide
 
 
 class ToolGateway:
@@ -40,11 +39,13 @@ class ToolGateway:
         self._tools, self._threads, self._calls = tools, threads, calls
         self._key = scope
         """A digest of the calls so far."""
-        self._changes: list[tuple[ToolCall, Outcome]] = []
-        self._has_hidden = False
+        self._repeats = Repeats()
+        self._to_undo: list[ToolCall] = []
+        self._episode = Episode("", "")
 
     async def observe(self, episode: Episode) -> None:
         """What observers return is known from the beginning."""
+        self._episode = episode
         for name, tool in self._tools.items():
             if tool.declared.observer:
                 enter("observe", name)
@@ -70,28 +71,33 @@ class ToolGateway:
         if step.plan:
             self._calls.drop_reads()  # what was read ahead for an earlier plan
         await self._calls.read_ahead(call, self._independent_reads(step))
-        same = [(earlier, outcome) for earlier, outcome in self._changes if _are_same(earlier, call)]
-        call.is_repeat = any("output" in outcome for _, outcome in same)
-        call.repeats_a_doubt = any(outcome.get("settled") for _, outcome in same)
-        call.holds_hidden = self._has_hidden and HIDDEN in compact_json(step.arguments)
-        if call.is_write and (outcome := self._not_to_repeat(call, same)):
+        same = self._repeats.like(call)
+        call.is_repeat, call.unmeant_repeat = same.took_effect, same.unmeant_repeat(call)
+        call.holds_hidden = not call.is_read and HIDDEN in compact_json(step.arguments) and self._has_hidden()
+        if call.is_write and (outcome := same.standing_outcome(step)):
             step.reused = True
             return tell(step, outcome)
         outcome = await self._calls.make(call)
-        if not call.is_read:
-            self._changes.append((replace(call, arguments=arguments), outcome))
+        same.add(step, outcome, self._calls.leaves_unknown(outcome))
+        if tool.declared.undo and outcome.took_effect and not call.is_read:
+            self._to_undo.append(replace(call, arguments=arguments, unmeant_repeat=""))
         tell(step, outcome)
-        self._has_hidden |= not step.error and HIDDEN in step.observation
         return None
+
+    def _has_hidden(self) -> bool:
+        """Whether a model may have been shown the mark in place of a secret."""
+        episode = self._episode
+        shown = [episode.input, episode.given, *([step.observation, step.asked] for step in episode.steps)]
+        return HIDDEN in hide(compact_json(shown))
 
     def _call(self, tool: Tool, step: Step, arguments: dict[str, Any]) -> ToolCall:
         timeout = self._calls.timeout(tool, self._threads)
         return ToolCall(tool, step, arguments, self._key, self._threads, timeout, self._rates)
 
     def _independent_reads(self, step: Step) -> Iterator[ToolCall]:
-        """No read passes a call that changes something."""
+        """No read passes a call that changes something, or one that must be alone."""
         for name, arguments, node in step.upcoming:
-            if (tool := self._tools[name]).declared.effect != "read":
+            if not (tool := self._tools[name]).declared.parallel:
                 return
             if arguments is not None:
                 with suppress(ValueError):  # it fails in its turn
@@ -107,31 +113,12 @@ class ToolGateway:
 
     async def _roll_back(self, episode: Episode) -> None:
         """Undo, newest first. After a failed undo the older effects stay, since it may rest on them."""
-        for done, first_outcome in reversed(self._changes):
-            if done.tool.declared.undo and "output" in first_outcome:
-                enter("rollback", done.name)
-                undo = replace(done, key=f"{done.key}:undo", undoing=True, may_have_acted=False, found=None)
-                outcome = await self._calls.make(undo)
-                done.step.undo = "failed" if "failure" in outcome else "done"
-                if "failure" in outcome:
-                    episode.status = "escalated"
-                    episode.cause += f" Undoing {done.text} failed: {outcome['failure']['message']}"
-                    return
-
-    def _not_to_repeat(self, call: ToolCall, same: list[tuple[ToolCall, Outcome]]) -> Outcome | None:
-        """The outcome of the same write, if it failed and may have acted, or came before the agent was sent back."""
-        for earlier, outcome in same:
-            kind, is_new_try = kind_of(outcome), earlier.step.iteration < call.step.iteration
-            if kind == "bad_output" or self._calls.leaves_unknown(outcome):
-                return outcome
-            if is_new_try and kind not in _WITHOUT_EFFECT and not outcome.get("without_effect"):
-                return outcome
-        return None
-
-
-def _are_same(one: ToolCall, other: ToolCall) -> bool:
-    function = one.tool.function
-    return one.tool is other.tool and (
-        one.arguments == other.arguments
-        or with_defaults(function, one.arguments) == with_defaults(function, other.arguments)
-    )
+        for done in reversed(self._to_undo):
+            enter("rollback", done.name)
+            undo = replace(done, key=f"{done.key}:undo", undoing=True, may_have_acted=False, found=None)
+            outcome = await self._calls.make(undo)
+            done.step.undo = "failed" if outcome.kind else "done"
+            if outcome.kind:
+                episode.status = "escalated"
+                episode.cause += f" Undoing {done.text} failed: {outcome.message}"
+                return

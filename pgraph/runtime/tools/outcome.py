@@ -1,27 +1,20 @@
-"""What came of a tool call, as plain data that the journal keeps, and how an agent is told of it."""
+"""What came of a tool call, and how an agent is told of it."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pgraph.core.episode import Step
 from pgraph.core.privacy import redact
 from pgraph.core.text import compact_json
 from pgraph.core.tools.declaration import ToolError
+from pgraph.core.tools.results import facts_of
 from pgraph.core.values import as_data
-from pgraph.documents.parser import is_too_deep
 from pgraph.errors import PgraphError
 from pgraph.runtime.outages import http_status, is_from_network, is_outage, is_timeout
 from pgraph.runtime.user_code import Expired, call
 
-Outcome = dict[str, Any]
-"""`output`, `failure`, or both if a call took effect and its result was wrong.
-
-A failure may be marked `without_effect`, `outage`, `from_network` and `expired` (pgraph's own timer ended the call).
-The journal adds `at`, `seconds`, `approval`, `typed`, and `settled` for a write that was in doubt and took effect.
-"""
 Kind = Literal[
     "rejected",
     "unavailable",
@@ -32,14 +25,69 @@ Kind = Literal[
     "unverified",
     "bad_arguments",
     "denied",
+    "repeated",
 ]
-NOT_MADE = ("bad_arguments", "denied")
+NOT_MADE = ("bad_arguments", "denied", "repeated")
 
 _LASTING = (
     *(ValueError, LookupError, TypeError, AttributeError, NameError, ArithmeticError, AssertionError),
     *(NotImplementedError, FileNotFoundError, PermissionError, SystemExit),
 )
 """The same call would raise these again."""
+_MARKS = ("without_effect", "declared", "outage", "from_network", "expired", "settled", "approval", "at", "seconds")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A call that took effect has an `output`, and one that failed has a `kind`. A wrong result has both."""
+
+    took_effect: bool = False
+    output: Any = None
+    """As plain data."""
+    typed: Any = None
+    """The output with its types, where a hook may need them after a resume."""
+
+    kind: Kind | None = None
+    message: str = ""
+    retryable: bool = False
+    without_effect: bool = False
+    """It is known that nothing changed."""
+    declared: bool = False
+    """The tool returned, and its result, which is the `output`, says that it failed."""
+    outage: bool = False
+    from_network: bool = False
+    expired: bool = False
+    """pgraph's own timer ended the call."""
+
+    settled: bool = False
+    """The write was in doubt, and took effect."""
+    approval: dict[str, Any] = field(default_factory=dict)
+    at: str = ""
+    seconds: float = 0.0
+
+    @property
+    def changed_nothing(self) -> bool:
+        return self.without_effect or self.kind in (*NOT_MADE, "unverified")
+
+    @property
+    def failure(self) -> dict[str, Any]:
+        """As a step and a graph's error edges have it."""
+        return {"kind": self.kind, "message": self.message, "retryable": self.retryable} if self.kind else {}
+
+    def stored(self) -> dict[str, Any]:
+        """In the journal's form, which every release shares."""
+        data = {name: value for name in _MARKS if (value := getattr(self, name))}
+        if self.took_effect or self.declared:
+            data["output" if self.took_effect else "returned"] = self.output
+        if self.typed is not None:
+            data["typed"] = self.typed
+        return data | {"failure": self.failure} if self.kind else data
+
+    @classmethod
+    def from_stored(cls, data: Mapping[str, Any]) -> "Outcome":
+        marks = {name: data[name] for name in _MARKS if name in data}
+        output = data.get("output", data.get("returned"))
+        return cls("output" in data, output, data.get("typed"), **data.get("failure", {}), **marks)
 
 
 class Relayed(Exception):
@@ -50,11 +98,15 @@ class Relayed(Exception):
 
 
 def success(output: Any) -> Outcome:
-    return {"output": as_data(output)}
+    return Outcome(took_effect=True, output=as_data(output))
 
 
 def failure(kind: Kind, message: str, retryable: bool = False) -> Outcome:
-    return {"failure": {"kind": kind, "message": redact(message), "retryable": retryable}}
+    return Outcome(kind=kind, message=redact(message), retryable=retryable)
+
+
+def bad_output(output: Any, cause: str) -> Outcome:
+    return replace(failure("bad_output", cause), took_effect=True, output=output)
 
 
 async def attempted(
@@ -70,49 +122,40 @@ async def attempted(
     try:
         return success(returned), returned
     except Exception as error:  # noqa: BLE001 - reading a result can run the user's code
-        return {"output": None} | failure("bad_output", f"the result cannot be written as JSON: {error}"), returned
+        return bad_output(None, f"the result cannot be written as JSON: {error}"), returned
 
 
 def _raised(error: BaseException) -> Outcome:
     if isinstance(error, Relayed):
         return error.outcome
     if isinstance(error, Expired):
-        return failure("timeout", str(error), True) | {"outage": True, "expired": True}
+        return replace(failure("timeout", str(error), True), outage=True, expired=True)
     message = f"{type(error).__name__}: {error}"
     if isinstance(error, ToolError):
         outcome = failure("unavailable" if error.retryable else "rejected", message, error.retryable)
-        return outcome | {"without_effect": True, "outage": error.retryable}
+        return replace(outcome, without_effect=True, outage=error.retryable)
     if is_outage(error):
         outcome = failure("timeout" if is_timeout(error) else "connection", message, True)
-        return outcome | {"outage": True, "from_network": is_from_network(error)}
+        return replace(outcome, outage=True, from_network=is_from_network(error))
     if isinstance(error, _LASTING) or http_status(error):
         return failure("rejected", message)
     return failure("exception", message, True)
 
 
-def kind_of(outcome: Outcome) -> Kind | None:
-    return outcome["failure"]["kind"] if "failure" in outcome else None
-
-
 def tell(step: Step, outcome: Outcome) -> None:
     """Fill in the step."""
-    step.at, step.approval = outcome.get("at", ""), outcome.get("approval", {})
-    if kind := kind_of(outcome):
-        step.failure = outcome["failure"]
-        step.observation = f"Error: {step.failure['message']}"
-        step.error = "reply" if kind in NOT_MADE else "tool"
-        if kind == "denied":
-            step.ends, step.text = "denied", step.failure["message"]
-    else:
-        step.observation, step.facts = _read(step.tool or "", outcome["output"])
+    step.at, step.approval = outcome.at, outcome.approval
+    if not outcome.kind:
+        step.observation, step.facts = _text(outcome.output), facts_of(step.tool or "", outcome.output)
+        return
+    step.failure = outcome.failure
+    step.observation = _text(outcome.output) if outcome.declared else f"Error: {outcome.message}"
+    step.error = "reply" if outcome.kind in NOT_MADE else "tool"
+    if outcome.kind == "denied":
+        step.ends, step.text = "denied", outcome.message
 
 
-def _read(tool: str, output: Any) -> tuple[str, dict[str, Any]]:
-    """An observation and its facts: the fields of an object, or any other value under the tool's name."""
+def _text(output: Any) -> str:
     if output is None:
-        return "Done.", {}
-    observation = output if isinstance(output, str) else compact_json(output)
-    if isinstance(output, str) and output.lstrip().startswith("{"):
-        with suppress(ValueError, RecursionError):
-            output = output if is_too_deep(parsed := json.loads(output)) else parsed
-    return observation or "(empty)", output if isinstance(output, dict) else {tool: output}
+        return "Done."
+    return (output if isinstance(output, str) else compact_json(output)) or "(empty)"

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from pgraph.core.text import digest
-from pgraph.runtime.tools.attempt import ToolCall
+from pgraph.runtime.tools.call import ToolCall
 from pgraph.runtime.tools.outcome import Outcome, failure
 
 
@@ -37,7 +37,7 @@ class ReadAhead:
     async def outcome(self, call: ToolCall) -> Outcome | None:
         """None unless the read was begun and worked. It may have failed only because it ran in another thread."""
         outcome, result = await self._begun.pop(_key(call))
-        if "failure" in outcome:
+        if outcome.kind:
             return None
         call.result = result
         return outcome
@@ -49,7 +49,7 @@ class ReadAhead:
         self._begun.clear()
 
     async def drain(self) -> None:
-        """Before a write. A read in a thread cannot be stopped, so it gets the rest of its time limit."""
+        """Before a call that must be alone. A read in a thread cannot be stopped, so it gets the rest of its time."""
         self.drop()
         await asyncio.gather(*self._running, return_exceptions=True)
         self._running.clear()

@@ -8,6 +8,7 @@ import pickle
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from pgraph.runtime import scorer
 from pgraph.runtime.concurrency import background_loop
 from pgraph.runtime.resume.file_access import Access, listening
 from pgraph.runtime.tools.outcome import Outcome, attempted
-from pgraph.runtime.tools.returned import encode
+from pgraph.runtime.tools.typed_results import encode
 from pgraph.runtime.user_code import call
 from pgraph.runtime.workers.shipment import Shipment
 
@@ -97,7 +98,7 @@ class HeldWorld:
     async def _outcome(self, function: Callable[[], Any], with_types: bool) -> Outcome:
         """As plain data, since what a tool returns or raises may not survive pickling."""
         outcome, returned = await attempted(function, self._threads, None)
-        return outcome | {"typed": encode(returned)} if with_types else outcome
+        return replace(outcome, typed=encode(returned)) if with_types else outcome
 
 
 class Host:

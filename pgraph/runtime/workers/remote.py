@@ -19,7 +19,7 @@ from pgraph.errors import InputError, Stopped
 from pgraph.runtime.resume.file_access import announce
 from pgraph.runtime.runner import Runner
 from pgraph.runtime.tools.outcome import Outcome, Relayed
-from pgraph.runtime.tools.returned import decode
+from pgraph.runtime.tools.typed_results import decode
 from pgraph.runtime.workers.cluster import LOOK_SECONDS, Cluster
 from pgraph.runtime.workers.host import Asking, WorkerLost
 
@@ -94,8 +94,8 @@ class RemoteWorld(World):
 
 
 def _output(outcome: Outcome) -> Any:
-    if "failure" in outcome:
+    if outcome.kind:
         raise Relayed(outcome)
-    with suppress(KeyError, ValueError):
-        return decode(outcome["typed"])
-    return outcome["output"]
+    with suppress(ValueError):
+        return outcome.output if outcome.typed is None else decode(outcome.typed)
+    return outcome.output

@@ -6,17 +6,18 @@ import math
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from pgraph.core.episode import Step
 from pgraph.core.stages import enter
 from pgraph.core.tools.declaration import Hook, Risk, call_hook
+from pgraph.core.tools.results import declared_error
 from pgraph.core.tools.tool import Tool
-from pgraph.runtime.tools.outcome import Outcome, attempted, failure, kind_of
+from pgraph.runtime.tools.outcome import Outcome, attempted, bad_output, failure
 from pgraph.runtime.tools.rate_limits import RateLimits
-from pgraph.runtime.tools.returned import decode, encode
+from pgraph.runtime.tools.typed_results import decode, encode
 
 _FIRST_PAUSE = 0.2
 _LONGEST_PAUSE = 10.0
@@ -45,8 +46,8 @@ class ToolCall:
     undoing: bool = False
     is_repeat: bool = False
     """The same call took effect earlier in the episode."""
-    repeats_a_doubt: bool = False
-    """That call gave no result, so this one may be meant as another try."""
+    unmeant_repeat: str = ""
+    """Why this write may be one that is made already, with nobody having decided on another."""
     holds_hidden: bool = False
     """Its arguments have the mark that stands for a secret in an earlier result."""
     may_have_acted: bool = False
@@ -73,15 +74,13 @@ class ToolCall:
         """A write is tried once. Nor does the episode's clock cut it short, which would leave it in doubt."""
         if self.is_write:
             outcome = await self._attempt(self.timeout)
-            return (
-                {**outcome, "failure": {**outcome["failure"], "retryable": False}} if "failure" in outcome else outcome
-            )
+            return replace(outcome, retryable=False) if outcome.retryable else outcome
         pause, tries = _FIRST_PAUSE, 0
         while True:
             limit = max(min(self.timeout or math.inf, seconds_left()), 0.001)
             outcome = await self._attempt(None if limit == math.inf else limit)
-            most = max(retries, outage_retries) if outcome.get("outage") else retries
-            if not (tries < most and outcome.get("failure", {}).get("retryable") and pause < seconds_left()):
+            most = max(retries, outage_retries) if outcome.outage else retries
+            if not (tries < most and outcome.retryable and pause < seconds_left()):
                 return outcome
             await asyncio.sleep(pause)
             if not await self.wait_for_turn(seconds_left()):
@@ -102,19 +101,19 @@ class ToolCall:
     def with_types(self, outcome: Outcome) -> Outcome:
         """The outcome as it is journaled, with what `restore` needs."""
         hooks = (self.tool.declared.verify, self.tool.declared.undo)
-        if "output" in outcome and not self.undoing and any(map(_takes_result, hooks)):
-            return {"typed": encode(self.result), **outcome}
+        if outcome.took_effect and not self.undoing and any(map(_takes_result, hooks)):
+            return replace(outcome, typed=encode(self.result)) if outcome.typed is None else outcome
         return outcome
 
     def restore(self, outcome: Outcome) -> None:
         """Takes the result from a stored outcome. One that a person or `verify` gave gets the tool's return type."""
-        if "typed" in outcome:
+        if outcome.typed is not None:
             try:
-                self.result = decode(outcome["typed"])
+                self.result = decode(outcome.typed)
             except ValueError as error:
                 self.result = _Lost(str(error))
-        elif "output" in outcome:
-            self.result = outcome["output"]
+        elif outcome.took_effect:
+            self.result = outcome.output
             with suppress(ValueError):
                 self.result = self.tool.spec.check_result(self.result)
 
@@ -122,7 +121,7 @@ class ToolCall:
         """A risk that cannot be worked out is critical."""
         risk: Any = self.tool.declared.risk
         if callable(risk):
-            risk = (await self._hook(risk)).get("output")
+            risk = (await self._hook(risk)).output
         return risk if risk in get_args(Risk) else "critical"
 
     async def verify(self) -> bool | None:
@@ -131,11 +130,12 @@ class ToolCall:
             return None
         if not self.undoing:
             enter("verify", self.name)
-        if "failure" in (outcome := await self._hook(self.tool.declared.verify)):
+        outcome = await self._hook(self.tool.declared.verify)
+        if outcome.kind or declared_error(outcome.output):
             return None
-        if isinstance(outcome["output"], dict) and outcome["output"]:
-            self.found = outcome["output"]
-        return bool(outcome["output"])
+        if isinstance(outcome.output, dict) and outcome.output:
+            self.found = outcome.output
+        return bool(outcome.output)
 
     async def verify_without_result(self) -> bool | None:
         """It cannot tell a repeat's effect from the first call's, nor rule out one that it finds by the result."""
@@ -152,19 +152,21 @@ class ToolCall:
         else:
             enter("execute", self.name)
             outcome, self.result = await attempted(partial(self.tool.function, **self.arguments), self.threads, timeout)
-        if "output" not in outcome:
-            self.may_have_acted |= not outcome.get("without_effect")
-        elif not (self.undoing or kind_of(outcome)):
+        if not outcome.took_effect:
+            self.may_have_acted |= not outcome.without_effect
+        elif message := declared_error(outcome.output):
+            return replace(failure("rejected", message), declared=True, output=outcome.output)
+        elif not (self.undoing or outcome.kind):
             try:
-                self.tool.spec.check_result(outcome["output"])
+                self.tool.spec.check_result(outcome.output)
             except ValueError as error:
-                return outcome | failure("bad_output", f"the result does not fit the tool's return type: {error}")
+                return bad_output(outcome.output, f"the result does not fit the tool's return type: {error}")
         return outcome
 
     async def _hook(self, hook: Hook) -> Outcome:
         if isinstance(self.result, _Lost) and _takes_result(hook):
             cause = f"it needs the call's result, from before the run was resumed, and {self.result.cause}"
-            return failure("rejected", cause) | {"without_effect": True}
+            return replace(failure("rejected", cause), without_effect=True)
         function = partial(call_hook, hook, self.tool.function, self.arguments, self.result)
         return (await attempted(function, self.threads, self.timeout))[0]
 

@@ -1,24 +1,19 @@
-"""What simulated and real tool calls share, and how a simulator's are made."""
+"""Making a checked call: what is the same for simulated and real tools."""
 
-import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Executor
 
-from pgraph.core.privacy import data_redactor
 from pgraph.core.stages import enter, leave
 from pgraph.core.tools.tool import Tool
 from pgraph.errors import Stopped
 from pgraph.runtime.limits import EpisodeLimits
-from pgraph.runtime.tools.attempt import ToolCall
+from pgraph.runtime.tools.call import ToolCall
 from pgraph.runtime.tools.guards import Guards, Ruling
-from pgraph.runtime.tools.outcome import Outcome, failure, kind_of, success
-from pgraph.runtime.user_code import can_interrupt
+from pgraph.runtime.tools.outcome import Outcome, failure
 
 UNVERIFIED = "the call returned, but its effect was not found."
 _OUTCOMES = {"allow": "allowed", "ask": "ask", "deny": "denied"}
-_SIMULATOR_SECONDS = 300
-"""A simulator may compute for long, and no person waits for it."""
 
 
 class ToolOutage(Stopped):
@@ -26,10 +21,10 @@ class ToolOutage(Stopped):
 
     def __init__(self, call: ToolCall, outcome: Outcome) -> None:
         advice = "Resume with --out and the run's folder once it is back."
-        if outcome.get("expired"):
+        if outcome.expired:
             advice = "If it needs longer, resume with a larger --set guards.timeout=SECONDS."
         super().__init__(
-            f"The tool call {call.text} met an outage, which is not scored: {outcome['failure']['message']}\n{advice} "
+            f"The tool call {call.text} met an outage, which is not scored: {outcome.message}\n{advice} "
             "If the agent is at fault, let the tool raise pgraph.ToolError."
         )
 
@@ -39,7 +34,6 @@ class Calls(ABC):
 
     def __init__(self, guards: Guards, limits: EpisodeLimits | None = None) -> None:
         self._guards, self._limits = guards, limits or EpisodeLimits(guards)
-        self._redacted: Callable[[Outcome], Outcome] = data_redactor()
 
     @abstractmethod
     async def make(self, call: ToolCall) -> Outcome:
@@ -86,44 +80,3 @@ class Calls(ABC):
             enter("risk_assess", call.name)
             leave(_OUTCOMES[ruling])
         return ruling, f"is of {risk} risk"
-
-
-class SimulatedCalls(Calls):
-    """Nothing is journaled: a resumed run rebuilds a simulator by calling its tools again."""
-
-    async def make(self, call: ToolCall) -> Outcome:
-        if refusal := self._confine(call) or await self._refusal(call):
-            return refusal
-        await self._wait_for_turn(call)
-        outcome = self._redacted(await call.run(0, self._limits.seconds_left))
-        # Its own timeouts and errors are part of the simulation. A hang, or a server that is down, is not.
-        hung = outcome.get("expired") and not call.tool.declared.timeout and not self._limits.is_out_of_time
-        if hung or (outcome.get("outage") and outcome.get("from_network")):
-            raise ToolOutage(call, outcome)
-        kind = kind_of(outcome)
-        if call.undoing or not call.tool.declared.verify or kind not in (None, "timeout", "connection"):
-            return outcome
-        if not await call.verify():
-            return outcome if kind else failure("unverified", UNVERIFIED)
-        if kind:
-            call.restore(outcome := success(call.found))
-        return outcome
-
-    def timeout(self, tool: Tool, threads: Executor | None) -> float | None:
-        """A simulator that must stay in this thread can be timed only where it can be interrupted."""
-        can_be_timed = threads or can_interrupt() or inspect.iscoroutinefunction(tool.function)
-        seconds = self._guards.timeout if "timeout" in self._guards.model_fields_set else _SIMULATOR_SECONDS
-        return tool.declared.timeout or (seconds if can_be_timed else None)
-
-    def leaves_unknown(self, outcome: Outcome) -> bool:
-        return kind_of(outcome) == "connection"
-
-    async def _refusal(self, call: ToolCall) -> Outcome | None:
-        if call.undoing:
-            return None
-        self._limits.require_time()
-        ruling, reason = await self._ruling(call)
-        if ruling == "allow":
-            return None
-        why = "which the policy denies" if ruling == "deny" else "and nobody is here to approve it"
-        return failure("denied", f"{call.text} {reason}, {why}.")
