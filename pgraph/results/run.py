@@ -93,7 +93,7 @@ def audit_log(graph: Graph, steps: list[Step]) -> str:
         {
             "step": number,
             "graph": graph.digest,
-            "edges": [str(graph.edges[index]) for index in step.edges],
+            "edges": [str(graph.all_edges[index]) for index in step.edges],
             **{name: getattr(step, name) for name in _AUDITED},
             **{name: value for name in _AUDITED_IF_SET if (value := getattr(step, name))},
             **_computed(whole, changes),

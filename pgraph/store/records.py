@@ -47,12 +47,11 @@ class Records:
             [number],
         )
         steps = _steps(rows)
-        facts = from_column(given)
-        for step in steps:
-            facts |= step.facts
         spent = {role: Usage(*counts) for role, counts in from_column(usage).items()}
         ending = (status, answer, score, feedback, spent, cause, from_column(measures), seconds)
-        return Episode(task, text, from_column(given), facts, steps, *ending)
+        episode = Episode(task, text, from_column(given), {}, steps, *ending)
+        episode.recount()
+        return episode
 
     def episodes(self) -> Iterator[tuple[str, Episode]]:
         """Each with its purpose, oldest first."""

@@ -46,8 +46,7 @@ class Transcript:
         if not self.steps or self.steps[-1].tool not in (None, FINISH):
             self.steps.append(Step(ends="done"))
         episode.answer = str(self.steps[-1].arguments.get("answer", self.steps[-1].text))
-        for step in self.steps:
-            episode.facts.update(step.facts)
+        episode.recount()
 
     def _read(self, said: Said) -> None:
         if said.calls and not self._was_calling:

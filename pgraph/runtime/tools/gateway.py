@@ -52,6 +52,7 @@ class ToolGateway:
                 known = {key: episode.facts[key] for key in tool.spec.parameters["properties"] if key in episode.facts}
                 await self.execute(step := Step(name, known))
                 found = {f"{name}_error": step.failure["message"]} if step.error else step.facts
+                episode.observed[name] = list(found)
                 episode.given |= found
                 episode.facts |= found
 
