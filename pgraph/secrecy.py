@@ -92,11 +92,13 @@ def secrets_in(values: Mapping[str, Any], all_secret: bool = False) -> Iterator[
 
 @lru_cache(maxsize=1024)
 def spellings(secret: str) -> frozenset[str]:
-    """As it is, in a URL, in a page, in a repr, and in JSON, which may stand in JSON again."""
-    found = {secret, html.escape(secret), repr(secret)[1:-1], secret.replace("'", "''")}
+    """As it is, in a URL, in a page, and in JSON or a repr, which may stand in another."""
+    found = {secret, html.escape(secret), secret.replace("'", "''")}
     found |= {spell(secret, safe=safe, errors="replace") for spell in (quote, quote_plus) for safe in ("", "/")}
     for _ in range(3):
-        found |= {json.dumps(each, ensure_ascii=escaped)[1:-1] for each in found for escaped in (True, False)}
+        in_json = {json.dumps(each, ensure_ascii=escaped)[1:-1] for each in found for escaped in (True, False)}
+        in_repr = {repr(each + '"')[1:-2] for each in found} | {repr(each)[1:-1] for each in found}
+        found |= in_json | in_repr
     return frozenset(found)
 
 

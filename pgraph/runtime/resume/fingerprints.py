@@ -66,7 +66,7 @@ class _Description:
 
     def of(self, value: Any, depth: int = 0) -> Any:
         if isinstance(value, _SCALARS):
-            return hex(value) if type(value) is int else hide(repr(value))
+            return hex(value) if type(value) is int else repr(value)
         if depth <= _DEEPEST and id(value) not in self._seen:
             self._seen[id(value)] = value
             with suppress(Exception):  # looking into a proxy or a lazy object can run any code
@@ -126,7 +126,9 @@ class _Description:
     ) -> list[Any]:
         described = []
         for name, value in values.items():
-            if isinstance(value, _MUTABLE):
+            if isinstance(value, str) and is_secret_name(str(name)) and hide(value) != value:
+                described.append(None)  # a key may be renewed
+            elif isinstance(value, _MUTABLE):
                 described.append(self._with_state and _as_first_seen(value, "", partial(inner, value)))
             elif name in changing and isinstance(value, _SCALARS):
                 described.append(_as_first_seen(holder, name, partial(inner, value)))
