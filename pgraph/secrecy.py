@@ -32,6 +32,7 @@ _ABOUT_A_SECRET = re.compile(
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 _NO_WORD = re.compile(r".{16}|(?=.*\d)(?=.*[^\W\d]).{8}", re.DOTALL)
 """Anything else, such as the password `postgres`, may stand in data for itself."""
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{12,}")
 _SEAL = re.compile(r"\[hidden:(\w*):([0-9a-f]{10})\]")
 SEAL_START = "[hidden:"
 SHORTEST = 6
@@ -99,7 +100,8 @@ def spellings(secret: str) -> frozenset[str]:
         in_json = {json.dumps(each, ensure_ascii=escaped)[1:-1] for each in found for escaped in (True, False)}
         in_repr = {repr(each + '"')[1:-2] for each in found} | {repr(each)[1:-1] for each in found}
         found |= in_json | in_repr
-    return frozenset(found)
+    # Whatever else a format escapes, it leaves letters and digits as they are.
+    return frozenset(found.union(filter(_NO_WORD.match, _LONG_RUN.findall(secret))))
 
 
 def _hidden(data: Any, secrets: Mapping[str, str]) -> Any:

@@ -29,7 +29,7 @@ class Planted:
 
     def __init__(self, seed, monkeypatch):
         self.draw = random.Random(seed)
-        self.ends = ["".join(self.draw.choices(string.ascii_lowercase, k=10)) for _ in range(2)]
+        self.ends = ["".join(self.draw.choices(string.ascii_lowercase, k=11)) + "7" for _ in range(2)]
         self.value = "".join(self.draw.choices("\"'\\/+&<é %7", k=4)).join(self.ends)
         monkeypatch.setenv("PGRAPH_SECRETS", "WAREHOUSE_LOGIN")
         monkeypatch.setenv(self.draw.choice(NAMES), self.value)
