@@ -163,6 +163,12 @@ def with_table(*rows, **metadata):
     return load("sop-bench", folder)[0].tasks
 
 
+def test_without_named_inputs_only_the_published_ones_are_given():
+    folder = depot(input_columns=[])
+    (folder / "test_set_without_outputs.csv").write_text("\ufeffparcel_id,postcode,route\r\nPX7000,01234,\r\n")
+    assert list(load("sop-bench", folder)[1].train[0].facts) == ["parcel_id", "postcode"]
+
+
 def test_an_empty_row_is_no_task():
     tasks = with_table("parcel_id,route", "a,go", ",", "b,", " , ", "c,go")
     assert [(task.facts["parcel_id"], task.answer) for task in tasks] == [("a", "go"), ("b", ""), ("c", "go")]

@@ -21,6 +21,8 @@ from pgraph.errors import InputError
 _METADATA, _SPECS, _CODE = "metadata.json", "toolspecs.json", "tools.py"
 _TABLES = ("test_set.csv", "test_set_with_outputs.csv", "data.csv")
 """In the order in which the benchmark's loader looks, and then the name that its manual gives."""
+_PUBLISHED_INPUTS = "test_set_without_outputs.csv"
+"""Where the metadata names no inputs, its columns are they. The others hold what the tools should find."""
 _USUAL_OUTPUTS = ("expected_output", "final_decision")
 _REPEAT = re.compile(r"\.\d+$")
 """What pandas adds to a name that the header has twice."""
@@ -102,6 +104,9 @@ def _columns(path: Path, table: Path, columns: Collection[str]) -> tuple[list[st
         raise InputError(f"{table}:1: there is no column {absent[0]!r}, which {path.name} names as an output.")
     named = [name for name in columns if not name.startswith("Unnamed: ")]  # pandas' word for a blank header
     others = [name for name in named if _REPEAT.sub("", name) not in (*_USUAL_OUTPUTS, *outputs)]
+    published = path.with_name(_PUBLISHED_INPUTS)
+    if not metadata.input_columns and published.is_file():
+        others = [name for name in _read_table(published, nrows=1)[0] if name in others]
     wanted = metadata.input_columns or others
     if not (inputs := [name for name in named if name in wanted and name not in outputs]):
         raise InputError(f"{table}:1: no column is an input. See `input_columns` in {path.name}.")
