@@ -30,6 +30,8 @@ FAULTS: dict[Ending, str] = {
 _FRAMING_TOKENS = 600
 """What providers add to a request, with their instructions on tools."""
 _BYTES_PER_TOKEN = 3
+_IMAGE_TOKENS = 5000
+"""Providers scale a larger image down."""
 
 
 def setting_of(role: Role) -> str:
@@ -82,7 +84,17 @@ class Request:
     @property
     def most_tokens(self) -> int:
         """No tokenizer makes more than one token of a byte."""
-        return len(compact_json(self.payload()).encode(errors="replace")) + _FRAMING_TOKENS
+        return self._tokens(bytes_each=1) + _FRAMING_TOKENS
+
+    @property
+    def likely_tokens(self) -> int:
+        return self._tokens(_BYTES_PER_TOKEN)
+
+    def _tokens(self, bytes_each: int) -> int:
+        contents = (message.get("content") for message in self.messages)
+        images = [part for parts in contents if isinstance(parts, list) for part in parts if "image_url" in part]
+        whole, *pictures = (len(compact_json(each).encode(errors="replace")) for each in (self.payload(), *images))
+        return (whole - sum(pictures)) // bytes_each + _IMAGE_TOKENS * len(images)
 
 
 @dataclass(frozen=True)
@@ -198,6 +210,8 @@ class Model(ABC):
     """Episodes at once, unless the settings say otherwise."""
     terse: bool = False
     """For a small model. See `Profile`."""
+    takes_images: bool = False
+    """If so, a message's content may be a list of `text` and `image_url` parts."""
     notes: Sequence[str] = ()
     """What a reader of the run should know, such as a parameter that the provider does not take."""
 

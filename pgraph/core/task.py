@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from pgraph.core.chat.images import data_url, labelled, with_data_urls
 from pgraph.core.chat.inputs import Chat, chat_text, read_chat
 from pgraph.documents.schema import field_name
 
@@ -21,6 +22,8 @@ class Task(BaseModel):
     """It may be given as a list of chat messages, and is then their text."""
     messages: Chat = Field(default_factory=list, exclude_if=lambda messages: not messages)
     """Those messages, if there were any."""
+    images: dict[str, str] = Field(default_factory=dict, exclude_if=lambda images: not images)
+    """The data URL of each image that was given in the input or as a fact, by the label that stands there for it."""
     facts: dict[str, Any] = Field(default_factory=dict)
     """Known before any tool is called."""
     answer: Any = None
@@ -30,13 +33,22 @@ class Task(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_chat(cls, fields: Any) -> Any:
-        if not isinstance(fields, dict) or not isinstance(fields.get("input"), list | tuple):
+    def _as_text(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
             return fields
-        chat = read_chat(fields["input"])
-        if [each["role"] for each in chat if each["role"] != "system"][-1:] == ["assistant"]:
-            raise ValueError("the input ends with the assistant's message, so the agent has nothing to reply to")
-        return {**fields, "input": chat_text(chat), "messages": chat}
+        images: dict[str, str] = {}
+        read: dict[str, Any] = {}
+        if isinstance(given := fields.get("input"), list | tuple):
+            chat = [each | {"content": labelled(each["content"], images)} for each in read_chat(given)]
+            if [each["role"] for each in chat if each["role"] != "system"][-1:] == ["assistant"]:
+                raise ValueError("the input ends with the assistant's message, so the agent has nothing to reply to")
+            read = {"input": chat_text(chat), "messages": chat}
+        elif isinstance(given := with_data_urls(given), str):
+            read = {"input": labelled(given, images)}
+        if isinstance(facts := fields.get("facts"), dict):
+            urls = {name: url for name, value in facts.items() if (url := data_url(value))}
+            read["facts"] = facts | {name: labelled(url, images) for name, url in urls.items()}
+        return fields | read | ({"images": {**fields.get("images", {}), **images}} if images else {})
 
 
 class Score(NamedTuple):

@@ -12,6 +12,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from pgraph.core.chat.images import data_url
+
 _MOST_BITS = 3 * sys.int_info.default_max_str_digits
 _MISSING = ("NAType", "NaTType")
 """pandas' other empty cells."""
@@ -40,6 +42,8 @@ def _with_numbers(value: Any, data: Any) -> Any:
     """pydantic writes a decimal as text, so the value is walked beside its data."""
     if isinstance(value, str):
         return data
+    if isinstance(value, bytes | bytearray):
+        return data_url(value) or value.decode()
     if isinstance(value, int):
         if value.bit_length() > _MOST_BITS:
             raise ValueError("a number in it has thousands of digits")
@@ -75,4 +79,4 @@ def _plain(value: Any) -> Any:
         return math.nan
     if isinstance(value, Mapping):
         return as_data(dict(value))
-    return as_data(value.tolist()) if hasattr(value, "tolist") else str(value)
+    return as_data(value.tolist()) if hasattr(value, "tolist") else data_url(value) or str(value)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from pgraph.core.chat.images import with_data_urls
 from pgraph.core.chat.inputs import is_chat, read_chat
 from pgraph.core.chat.messages import value_of
 from pgraph.core.columns import Columns
@@ -190,7 +191,7 @@ class _Fields:
                 return read_chat(value)
             except ValueError as error:
                 raise InputError(f"{self._place}: {name}: {error}.") from None
-        if isinstance(value, list | tuple | Mapping):
+        if isinstance(value := with_data_urls(value), list | Mapping):
             if not self._columns.input:
                 raise InputError(
                     f"{self._place}: {name}: expected text, or chat messages with `role` and `content`. "

@@ -43,6 +43,8 @@ class ModelSpec(Schema):
     tool_format: ToolFormat = "native"
     terse: bool = False
     """For a small model. See `Profile`."""
+    takes_images: bool | None = None
+    """Unless it is given, a model takes them if litellm says so or does not list it."""
     family: Family | None = None
     """Whose profile it gets, if its name does not tell."""
     params: dict[str, JsonValue] = Field(default_factory=dict)

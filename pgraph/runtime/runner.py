@@ -18,6 +18,7 @@ from pgraph.core.world import World
 from pgraph.runtime.concurrency import map_concurrently
 from pgraph.runtime.episode_loop import run_episode
 from pgraph.runtime.limits import EpisodeLimits, require_prices
+from pgraph.runtime.llm.gallery import Gallery
 from pgraph.runtime.llm.gateway import ModelGateway
 from pgraph.runtime.outages import blamed
 from pgraph.runtime.outlines import outline
@@ -82,7 +83,7 @@ class Runner:
             specs = {
                 name: replace(tool.spec, only_reads=tool.declared.effect == "read") for name, tool in tools.items()
             }
-            limited = partial(limits.ask, ask, self.models.models)
+            limited = Gallery(task, episode, self.models.models, partial(limits.ask, ask, self.models.models)).ask
             situation = Situation(self.env.description, specs, episode, limited, self.max_steps, task.messages)
             if not self.is_scored:
                 situation = replace(situation, oversight=StoredOversight(self.journal.questions, episode))

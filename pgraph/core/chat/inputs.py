@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pgraph.core.chat.messages import read_message
+from pgraph.core.chat.images import images_in, with_data_urls
+from pgraph.core.chat.messages import read_message, text_of
+from pgraph.core.text import compact_json
 
 Chat = list[dict[str, str]]
 """Each message has a `role` (system, user or assistant) and text as its `content`."""
@@ -21,20 +23,29 @@ def read_chat(messages: Sequence[Any]) -> Chat:
         try:
             said = read_message(message)
             if said.calls or said.results:
-                raise ValueError("it holds a tool's call or result, and an input can hold only text")
-            _require_text(message.get("content", message.get("parts")) if isinstance(message, Mapping) else None)
+                raise ValueError("it holds a tool's call or result, and an input can hold only text and images")
+            fields = message if isinstance(message, Mapping) else {"content": getattr(message, "content", None)}
+            parts = fields.get("content", fields.get("parts"))
+            text = text_of(list(map(_text_or_image, parts))) if isinstance(parts, list) else said.text
         except ValueError as error:
             raise ValueError(f"message {number}: {error}") from None
-        if said.text.strip():
-            chat.append({"role": said.role, "content": said.text})
+        if text.strip():
+            chat.append({"role": said.role, "content": text})
     return chat
 
 
-def _require_text(content: Any) -> None:
-    for block in content if isinstance(content, list) else ():
-        if isinstance(block, Mapping) and "text" not in block and block.get("type") != "text":
-            kind = block.get("type") or next(iter(block), "")
-            raise ValueError(f"it holds a part of the kind {kind!r}, and an input can hold only text")
+def _text_or_image(part: Any) -> Any:
+    """An image becomes its data URL, in whichever provider's shape it came."""
+    part = with_data_urls(part)
+    if not isinstance(part, Mapping) or "text" in part or part.get("type") == "text":
+        return part
+    if images := images_in(compact_json(part)):
+        return "\n".join(images.values())
+    kind = part.get("type") or next(iter(part), "")
+    raise ValueError(
+        f"it holds a part of the kind {kind!r}, and an input can hold only text, and images as PNG, JPEG, GIF or WebP "
+        "data. No link is followed"
+    )
 
 
 def chat_text(chat: Chat) -> str:

@@ -41,6 +41,8 @@ class HostedModel(Model):
         self._has_cache_marks = family == "claude" or listing.takes_cache_marks(self._profile.append_only)
         self._options = Options(spec, role, listing, self._profile)
         self.max_tokens, self.window = self._options.room, self._options.window
+        sees = not listing.limits or bool(listing.limits.get("supports_vision"))
+        self.takes_images = sees if spec.takes_images is None else spec.takes_images
         self._has_called_tools = False
         self.notes = list(filter(None, [self._price_note(), self._options.temperature_note, self._retirement()]))
 
@@ -145,8 +147,9 @@ class HostedModel(Model):
             fix = f"Allow more with --set {self._setting}.timeout=N."
             raise Lost(f"it sent no reply for {call.fields['timeout']:g} s. {fix}") from None
         if call.body.get("status") == "completed":  # litellm takes a response of reasoning alone for an error
-            tokens = (int((call.body.get("usage") or {}).get(f"{kind}_tokens", 0)) for kind in ("input", "output"))
-            return Reply({"role": "assistant", "content": ""}, "complete", *tokens)
+            used = call.body.get("usage") or {}
+            empty = {"role": "assistant", "content": ""}
+            return Reply(empty, "complete", used.get("input_tokens", 0), used.get("output_tokens", 0))
         said = redact(str(error).split("\nTraceback")[0].strip(), {**self._spec.params, "url": self._spec.api_base})
         outcome = outcome_of(error, clip(said, 400), has_begun=call.has_begun or bool(call.body.get("status")))
         if isinstance(outcome, Unavailable):

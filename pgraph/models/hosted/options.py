@@ -37,8 +37,8 @@ class Options:
             self._ours["api_key"] = "none"  # the client wants one even where the server does not
         self.window: int | None = listing.limits.get("max_input_tokens") or profile.window
         if listing.provider == "ollama_chat":
-            self._ours["num_ctx"] = _OLLAMA_WINDOW
-            self.window = (self._ours | self._given)["num_ctx"]
+            given = spec.params.get("num_ctx")
+            self.window = self._ours["num_ctx"] = given if isinstance(given, int) else _OLLAMA_WINDOW
         limit_name = "max_completion_tokens" if profile.completion_tokens and not listing.entry else "max_tokens"
         self._limit_name = next((name for name in _LIMITS if spec.params.get(name)), limit_name)
         self.given_room = _limit_in(spec.params) or spec.max_tokens

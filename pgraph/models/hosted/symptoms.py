@@ -4,6 +4,7 @@ import re
 
 import regex
 
+from pgraph.core.chat.messages import text_of
 from pgraph.core.model import Reply, Request
 
 _CALL_MARK = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<function=|<\|python_tag\|>|\A\W*(json\W*)?name\"\s*:")
@@ -23,5 +24,5 @@ def was_truncated(request: Request, reply: Reply) -> bool:
     """A word is at least about one token, so a server that counts far fewer has dropped some."""
     if reply.input_tokens < _SMALLEST_WINDOW:
         return False
-    words = sum(len(_WORD.findall(str(message.get("content") or ""))) for message in request.messages)
+    words = sum(len(_WORD.findall(text_of(message.get("content")))) for message in request.messages)
     return reply.input_tokens < _LEAST_TOKENS_A_WORD * words

@@ -159,8 +159,8 @@ class ModelGateway:
 def _counted(reply: Reply, request: Request, model: Model) -> Reply:
     """A model that reports no tokens or no dollars would otherwise be free, and defeat a budget."""
     if reply.message and not reply.input_tokens:
-        sent, received = (estimated_tokens(compact_json(each)) for each in (request.payload(), reply.message))
-        reply = replace(reply, input_tokens=sent, output_tokens=reply.output_tokens or received)
+        received = reply.output_tokens or estimated_tokens(compact_json(reply.message))
+        reply = replace(reply, input_tokens=request.likely_tokens, output_tokens=received)
     if reply.usd or not model.price:
         return reply
     return replace(reply, usd=model.price.of(reply.input_tokens, reply.output_tokens))

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from pgraph.core.chat.images import labelled
 from pgraph.core.episode import Step
 from pgraph.core.privacy import redact
 from pgraph.core.text import compact_json
@@ -158,4 +159,4 @@ def tell(step: Step, outcome: Outcome) -> None:
 def _text(output: Any) -> str:
     if output is None:
         return "Done."
-    return (output if isinstance(output, str) else compact_json(output)) or "(empty)"
+    return labelled(output if isinstance(output, str) else compact_json(output)) or "(empty)"
