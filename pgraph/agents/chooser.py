@@ -30,10 +30,6 @@ class Chooser:
     def of(cls, model: Model, least_confidence: float = least_confidence) -> "Chooser":
         return cls(model.profile, least_confidence)
 
-    @property
-    def terse(self) -> bool:
-        return self.profile.terse
-
     async def choose(self, situation: Situation, question: str, options: Sequence[ToolSpec]) -> Step:
         """A call of one of the options, with arguments that its `check` takes. Raises NoChoice."""
         form = form_for(self.profile)

@@ -34,7 +34,7 @@ class Form(Protocol):
 
 
 def form_for(profile: Profile) -> Form:
-    return NativeForm() if profile.tool_format == "native" else JsonForm(thinks=not profile.terse)
+    return NativeForm() if profile.tool_format == "native" else JsonForm(profile.thinks)
 
 
 def _mistake(complaint: str, message: Message | None, tool: str | None = None) -> Step:

@@ -66,7 +66,7 @@ class History:
 
     def _stays(self, advice: str) -> bool:
         """Earlier advice is dropped where it may be, which saves its tokens."""
-        if self.profile.terse:
+        if not self.profile.tags_advice:
             # A small model follows advice far more surely when it sees that it did so before.
             return 0 < len(advice) <= _ONE_LINE
         return bool(advice) and self.profile.append_only
@@ -74,13 +74,13 @@ class History:
     def _result(self, step: Step, limit: int) -> str:
         """The solver is told to follow advice, so a page that a tool has read must not be able to give any."""
         text = clip(step.observation, limit)
-        if not self.profile.terse:
+        if self.profile.tags_advice:
             return without_advice_tags(text)
-        # Terse advice has no tags. It is what follows the result's one line.
+        # Advice that has no tags is what follows the result's one line.
         return _LINE_BREAK.sub(r"\\n", text)
 
     def _marked(self, advice: str) -> str:
-        return advice if self.profile.terse else f"<advice>\n{without_advice_tags(advice)}\n</advice>"
+        return f"<advice>\n{without_advice_tags(advice)}\n</advice>" if self.profile.tags_advice else advice
 
 
 def without_advice_tags(text: str) -> str:

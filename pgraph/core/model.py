@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
-from pgraph.core.profile import Profile, ToolFormat
+from pgraph.core.profile import Profile, ToolFormat, profile_for
 from pgraph.core.text import compact_json, without_reasoning
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.errors import PgraphError
@@ -209,7 +209,7 @@ class Model(ABC):
     concurrency: int = 8
     """Episodes at once, unless the settings say otherwise."""
     terse: bool = False
-    """For a small model. See `Profile`."""
+    """For a small model. See `profile_for`."""
     takes_images: bool = False
     """If so, a message's content may be a list of `text` and `image_url` parts."""
     notes: Sequence[str] = ()
@@ -217,7 +217,7 @@ class Model(ABC):
 
     @property
     def profile(self) -> Profile:
-        return Profile(self.tool_format, self.terse)
+        return profile_for(self.tool_format, self.terse)
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:

@@ -1,7 +1,7 @@
 """The quirks of each family of models, in one place."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 ToolFormat = Literal["native", "json"]
@@ -13,8 +13,16 @@ class Profile:
     """How a model is spoken to. What litellm lists, such as a price or a window, is not repeated here."""
 
     tool_format: ToolFormat = "native"
-    terse: bool = False
-    """For small models: short prompts, no thought, and advice that is no more than the next step."""
+    explains: bool = True
+    """Prompts say how to work, and give each argument's schema."""
+    thinks: bool = True
+    """A call in JSON begins with a thought."""
+    tags_advice: bool = True
+    """If not, advice is bare text after a result, and earlier advice of one line stays as an example."""
+    looks_ahead: bool = True
+    """Advice names the steps after the next."""
+    writes_code: bool = True
+    """Its plans and edits may use all of the graph's language."""
     advice_in_result: bool = False
     """Advice ends the latest tool result, instead of following it as a user message."""
     notices_in_result: bool = True
@@ -87,6 +95,14 @@ _NAMES: dict[Family, str] = {
     "qwen": r"qwen-?[3-9]|qwq",
     "deepseek": r"^deepseek/",
 }
+
+
+def profile_for(tool_format: ToolFormat, terse: bool, family: Family | None = None) -> Profile:
+    """`terse` is for small models, which do worse for every word that is not the next step."""
+    profile = replace(FAMILIES[family] if family else Profile(), tool_format=tool_format)
+    if not terse:
+        return profile
+    return replace(profile, explains=False, thinks=False, tags_advice=False, looks_ahead=False, writes_code=False)
 
 
 def family_of(name: str) -> Family:

@@ -42,7 +42,7 @@ class ModelSpec(Schema):
     timeout: float = Field(300, gt=0)
     tool_format: ToolFormat = "native"
     terse: bool = False
-    """For a small model. See `Profile`."""
+    """For a small model. See `profile_for`."""
     takes_images: bool | None = None
     """Unless it is given, a model takes them if litellm says so or does not list it."""
     family: Family | None = None

@@ -112,7 +112,7 @@ class _Planned:
         episode, tools = situation.episode, self._tools(workflow, situation)
         leave("a plan is needed")
         enter("plan", "the planner")
-        terse = self.staff.chooser_for("planner").terse
+        conditional = self.staff.chooser_for("planner").profile.writes_code
         opening = await advice_from(self.adviser, replace(situation, episode=replace(episode, steps=[])))
         advice = "\n".join(filter(None, [self.adviser.briefing, opening.text]))
         question = PROMPTS.render(
@@ -120,9 +120,9 @@ class _Planned:
             tools=[(tool, returned_facts(tool)) for tool in tools.values()],
             advice=advice,
             complaint=episode.steps[-1].observation if episode.steps else "",
-            terse=terse,
+            conditional=conditional,
         )
-        option = plan_option(tools, episode.facts, conditional=not terse)
+        option = plan_option(tools, episode.facts, conditional=conditional)
         choice = await self.staff.choose(situation, "planner", question, [option])
         self.staff.confirm(situation, "planner", choice, {"steps": choice.arguments["steps"]})
         leave("checked")

@@ -7,7 +7,7 @@ from typing import Any
 
 from pgraph.core.model import Adapted, Lost, Model, Refused, Reply, Request, Role, Unavailable, setting_of
 from pgraph.core.privacy import redact
-from pgraph.core.profile import FAMILIES, Profile, family_of
+from pgraph.core.profile import Profile, family_of, profile_for
 from pgraph.core.text import clip
 from pgraph.models.hosted import symptoms, turns
 from pgraph.models.hosted.bookkeeping import record_for
@@ -35,7 +35,7 @@ class HostedModel(Model):
         self._role, self._setting = role, setting_of(role)
         self._listing = listing = Listing.of(spec.name, bool(spec.api_base), str(spec.params.get("base_model", "")))
         family = spec.family or family_of(f"{listing.route} /{listing.base_model}")
-        self._profile = replace(FAMILIES[family], tool_format=spec.tool_format, terse=spec.terse)
+        self._profile = profile_for(spec.tool_format, spec.terse, family)
         self._own_price = spec.price or listing.corrected_price
         self.price = self._own_price or listing.dearest_price
         self._has_cache_marks = family == "claude" or listing.takes_cache_marks(self._profile.append_only)
