@@ -1,4 +1,4 @@
-"""Images. Data holds one as a data URL, text holds its short label, and only a request to a model holds it as a part."""
+"""Images. Data holds one as a data URL, text holds its short label, and only a request holds it as a part."""
 
 import re
 import sys
