@@ -5,8 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -16,6 +16,7 @@ from pgraph.errors import InputError, Stopped
 
 OPT_OUT = "PGRAPH_UNSANDBOXED"
 _INSIDE = "/sandbox"
+_TICK = 0.2
 # Not all of /usr: container images often keep the user's project in /usr/src.
 _SYSTEM = "/bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/share /etc/alternatives /etc/fonts /etc/ld.so.cache"
 _ISOLATION = "--unshare-all --die-with-parent --new-session --cap-drop ALL --hostname sandbox --dev /dev"
@@ -36,7 +37,7 @@ exec(compile(sys.stdin.read(), "<code>", "exec"))
 
 class Limits(NamedTuple):
     cpu_seconds: int = 10
-    """The clock gets four times as long, so that a busy machine does not change a score."""
+    """Code may also sleep for four times as long. Waiting for a core is free, so a busy machine changes no score."""
     memory_mb: int = 2048
     disk_mb: int = 1024
     processes: int = 64
@@ -48,6 +49,16 @@ class Ran(NamedTuple):
     output: str
     """Standard output and standard error, with the middle left out if they pass the limit."""
     failure: str = ""
+
+
+@dataclass
+class Channel:
+    """Code's end of a socket, over which it talks to us while it runs."""
+
+    descriptor: int
+    is_our_turn: bool = False
+    """The time for which it then waits is not its own."""
+    is_abandoned: bool = False
 
 
 def missing(name: str) -> str | None:
@@ -114,16 +125,16 @@ class Workspace:
     def close(self) -> None:
         self._temporary.cleanup()
 
-    def run(self, code: str, output: int | None = None) -> Ran:
+    def run(self, code: str, output: int | None = None, channel: Channel | None = None) -> Ran:
         """Run a script in a new process. No process that it starts outlives it."""
         require(self._environment)
         self.folder.chmod(0o700)  # earlier code may have locked itself out
         with TemporaryFile() as script, TemporaryFile() as printed, TemporaryFile() as started:
             script.write(code.encode(errors="replace"))
             script.seek(0)
-            with self._start(script, printed, started.fileno()) as process:
+            with self._start(script, printed, started.fileno(), channel) as process:
                 try:
-                    failure = self._watch(process, printed, started)
+                    failure = self._watch(process, printed, started, channel)
                 finally:
                     with suppress(ProcessLookupError):
                         os.killpg(process.pid, signal.SIGKILL)
@@ -132,7 +143,9 @@ class Workspace:
                 raise Stopped(f"The sandbox did not start ({failure}). {text.strip()}")
         return Ran(text, failure)
 
-    def _start(self, script: IO[bytes], printed: IO[bytes], started: int) -> "subprocess.Popen[bytes]":
+    def _start(
+        self, script: IO[bytes], printed: IO[bytes], started: int, channel: Channel | None
+    ) -> "subprocess.Popen[bytes]":
         limits, program = self._limits, None if _fault() else shutil.which("bwrap")
         jail, home = (_jail(program, self.folder), _INSIDE) if program else ([], str(self.folder))
         each_process = {
@@ -152,41 +165,55 @@ class Workspace:
             stdin=script,
             stdout=printed,
             stderr=printed,
-            pass_fds=[started],
+            pass_fds=[started, *([channel.descriptor] if channel else [])],
             env=variables,
             start_new_session=True,
         )
 
-    def _watch(self, process: "subprocess.Popen[bytes]", printed: IO[bytes], started: IO[bytes]) -> str:
+    def _watch(
+        self, process: "subprocess.Popen[bytes]", printed: IO[bytes], started: IO[bytes], channel: Channel | None
+    ) -> str:
         """Wait for the end. The kernel limits each process and file; this limits their sums."""
-        limits = self._limits
-        deadline = time.monotonic() + 4 * limits.cpu_seconds
+        limits, asleep = self._limits, 0.0
         while True:
             with suppress(subprocess.TimeoutExpired):
-                code = process.wait(0.2)
+                code = process.wait(_TICK)
                 out_of_time = code in (-signal.SIGXCPU, 128 + signal.SIGXCPU)
                 return "over the time limit" if out_of_time else f"exit code {code}" if code else ""
-            count, memory = _processes(process.pid)
+            if channel and channel.is_abandoned:
+                return "no longer needed"
+            family = _processes(process.pid)
+            if not family.is_running and not (channel and channel.is_our_turn):
+                asleep += _TICK
             passed = {
-                "time": time.monotonic() > deadline,
-                "process": count > limits.processes,
-                "memory": memory > limits.memory_mb << 20,
+                "time": asleep > 4 * limits.cpu_seconds or family.cpu_seconds > 4 * limits.cpu_seconds,
+                "process": family.size > limits.processes,
+                "memory": family.memory > limits.memory_mb << 20,
                 "disk": _length(started) and _size(self.folder) + _length(printed) > limits.disk_mb << 20,
             }
             if names := [name for name, is_passed in passed.items() if is_passed]:
                 return f"over the {names[0]} limit"
 
 
-def _processes(pid: int) -> tuple[int, int]:
-    """How many there are from this one down, and the bytes of memory that they hold."""
+class _Family(NamedTuple):
+    size: int
+    memory: int
+    cpu_seconds: float
+    is_running: bool
+
+
+def _processes(pid: int) -> _Family:
+    """From this one down."""
     import psutil
 
     root = psutil.Process(pid)
-    family, memory = [root, *root.children(recursive=True)], 0
+    family, memory, cpu_seconds, is_running = [root, *root.children(recursive=True)], 0, 0.0, False
     for member in family:
         with suppress(psutil.Error):
             memory += member.memory_info().rss
-    return len(family), memory
+            cpu_seconds += sum(member.cpu_times()[:4])  # with that of its children that have ended
+            is_running |= member.status() == psutil.STATUS_RUNNING
+    return _Family(len(family), memory, cpu_seconds, is_running)
 
 
 def _size(folder: Path) -> int:
