@@ -6,6 +6,7 @@ from pathlib import Path
 from pgraph.core.columns import ColumnNames, Columns, columns_of
 from pgraph.core.environment import TaskSource
 from pgraph.core.task import split_named
+from pgraph.core.tools.shapes import with_names
 from pgraph.documents.files import file_ending, read_text
 from pgraph.documents.parser import parse_json, read_json_lines
 from pgraph.documents.schema import field_name
@@ -24,7 +25,7 @@ def read_tasks(source: TaskSource, prefix: str = "task", columns: ColumnNames | 
     if isinstance(source, str | Path):
         records = list(read_records(Path(source), named))
     else:
-        records = [Record(f"{prefix} {number}", fields) for number, fields in enumerate(source, 1)]
+        records = [Record(f"{prefix} {number}", with_names(row)) for number, row in enumerate(with_names(source), 1)]
     return list(tasks_of(records, named, prefix))
 
 

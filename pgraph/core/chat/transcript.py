@@ -8,7 +8,8 @@ from typing import Any
 
 from pgraph.core.chat.messages import Said, ToolResult, ToolUse, read_message, value_of
 from pgraph.core.episode import Episode, Step
-from pgraph.core.tools.results import declared_error, facts_of
+from pgraph.core.text import compact_json
+from pgraph.core.tools.results import declared_error, facts_of, unpacked
 from pgraph.core.tools.tool import FINISH
 
 Messages = Iterable[Any]
@@ -95,6 +96,8 @@ class Transcript:
             step.error = step.error or "tool"
         elif value not in (None, ""):
             step.facts = facts_of(str(step.tool), value)
+        if (content := unpacked(value)) is not value:
+            step.observation = content if isinstance(content, str) else compact_json(content)
 
     def _take_call(self, result: ToolResult) -> Step | None:
         """By id. Where either side has none, results come in the order of their calls."""

@@ -10,11 +10,15 @@ from pgraph.documents.parser import is_too_deep
 
 _ERROR_TEXT = re.compile(r"\s*(error( executing tool\b|:)|an error occurred while running the tool\b)", re.IGNORECASE)
 """The last is how OpenAI's Agents SDK reports an exception, with no flag."""
+_MCP_RESULT = {"content", "structuredContent", "isError", "resultType", "_meta"}
+_MCP_RESULT |= {"structured_content", "is_error", "result_type", "meta"}
 
 
 def declared_error(result: Any) -> str:
     """The message of a result that says that its call failed, and otherwise ""."""
     result = _parsed(result)
+    if isinstance(result, dict) and not (result.get("isError") or result.get("is_error")):
+        result = _parsed(unpacked(result))
     if isinstance(result, str):
         return result.strip() if _ERROR_TEXT.match(result) else ""
     if not isinstance(result, dict):
@@ -26,9 +30,28 @@ def declared_error(result: Any) -> str:
 
 def facts_of(tool: str, result: Any) -> dict[str, Any]:
     """The fields of an object, or any other value under the tool's name."""
-    if (result := _parsed(result)) is None:
+    if (result := _parsed(unpacked(_parsed(result)))) is None:
         return {}
     return {str(name): value for name, value in result.items()} if isinstance(result, dict) else {tool: result}
+
+
+def unpacked(result: Any) -> Any:
+    """What a whole MCP result holds, as it is sent or as an SDK's object is saved. Any other result stays as it is."""
+    if not isinstance(result, dict) or not result.keys() <= _MCP_RESULT:
+        return result
+    parts = result.get("content")
+    if not isinstance(parts, list) or not all(isinstance(part, dict) and "type" in part for part in parts):
+        return result
+    data = result.get("structuredContent") or result.get("structured_content")
+    if isinstance(data, dict) and [*data] == ["result"]:  # how the SDKs wrap whatever is not an object
+        return data["result"]
+    return data or "\n".join(map(_part_text, parts)) or None
+
+
+def _part_text(part: dict[str, Any]) -> str:
+    resource = part.get("resource")
+    holder = resource if isinstance(resource, dict) else part
+    return str(holder["text"]) if "text" in holder else f"[{part['type']} {holder.get('uri', '')}".rstrip() + "]"
 
 
 def _parsed(result: Any) -> Any:
