@@ -8,6 +8,7 @@ from pgraph.agents import PROMPTS
 from pgraph.agents.advice import Advice, Adviser
 from pgraph.agents.binding import bind
 from pgraph.agents.history import LONGEST_RESULT
+from pgraph.agents.reasons import Reasons, whereabouts
 from pgraph.agents.tracker import Tracker, tool_of
 from pgraph.agents.wording import call_text, options
 from pgraph.core.episode import Situation, Step
@@ -109,11 +110,20 @@ class ResolvedAdviser(Adviser):
         """The second hop goes without its texts: the solver gets those when it stands there."""
         first = [self.graph.filled(edge) for route in routes for edge in route.edges]
         beyond = [route.target.id for route in routes if all(route.target.id != edge.source for edge in first)]
-        onward = [edge for node in beyond for edge in self.graph.edges_from(node) if not edge.on_error]
+        onward = [edge for node in beyond for edge in one_hop(self.graph, node) if not edge.on_error]
         second = [Edge(source=edge.source, target=edge.target, relation=edge.relation) for edge in onward]
         calls = {route.target.id: call_text(route.position) for route in routes}
         edges = list(dict.fromkeys(first + second))
-        values = {"nodes": nodes_of(self.graph, edges), "edges": edges, "node": tracker.position.node.id}
+        values: dict[str, object] = {
+            "nodes": nodes_of(self.graph, edges),
+            "edges": edges,
+            "node": tracker.position.node.id,
+        }
+        unjudged = dict.fromkeys(
+            way.edge.when for route in routes for way in route.branches if way.doubt and way.faults
+        )
+        said = Reasons.of(self.graph, situation).said
+        values |= {"unjudged": [said(when) or when for when in unjudged], "where": whereabouts(tracker.position, False)}
         render = partial(PROMPTS.render, "guide", situation=situation, calls=calls, **values)
         return await consult_guide(situation, render)
 

@@ -3,32 +3,56 @@
 from collections.abc import Sequence
 
 from pgraph.agents import PROMPTS
+from pgraph.agents.reasons import Reasons, whereabouts
 from pgraph.agents.tracker import UNKNOWN, tool_of, written_arguments
 from pgraph.core.episode import Situation
 from pgraph.core.text import compact_json
 from pgraph.core.tools.tool import FINISH
+from pgraph.graph.branches import NO_NUMBER
 from pgraph.graph.neighbourhood import Route, beyond
-from pgraph.graph.schema import Node
+from pgraph.graph.schema import Edge, Graph, Node
 from pgraph.graph.walker import Position
 
 _MOST_LATER_STEPS = 5
 
 
 def next_step(route: Route, situation: Situation, terse: bool = False) -> str:
-    graph, edges = route.position.graph, route.edges
+    position, graph = route.position, route.position.graph
+    # A way out of a procedure leads to a node whose words were given on the way in.
+    onward = [b for b in route.branches if b.number != NO_NUMBER or b.doubt or b.faults or _enters(graph, b.edge)]
+    branches = [branch._replace(edge=graph.filled(branch.edge)) for branch in onward]
+    edges = [branch.edge for branch in branches]
     last_way_in = {edge.target: edge for edge in edges}
     begins = bool(edges) and edges[0].source == graph.start and not graph.by_id[graph.start].tool
+    passed = [graph.filled(graph.by_id[name]) for name in last_way_in if name != route.target.id]
+    reasons = Reasons.of(graph, situation)
     return PROMPTS.render(
         "next_step",
         tool=tool_of(route),
-        call=call_text(route.position),
-        opening=graph.by_id[graph.start].description if begins else "",
-        branches=[branch for branch in route.branches if branch.number >= 0],
+        call=call_text(position),
+        where=whereabouts(position, terse),
+        why=reasons.why(route, terse),
+        said=reasons.said,
+        opening=graph.fill(graph.by_id[graph.start].description) if begins else "",
+        branches=branches,
         rejoins=len(last_way_in) < len(edges),
-        thoughts={edge: graph.by_id[name].description for name, edge in last_way_in.items() if name != route.target.id},
-        description=own_description(route.target, situation),
-        later=[] if terse else _later(route.position),
+        thoughts={last_way_in[node.id]: node.description for node in passed},
+        questions=_questions(position, [*[graph.by_id[graph.start]] * begins, *passed, route.target]),
+        description=own_description(graph.filled(route.target), situation),
+        later=[] if terse else _later(position),
     )
+
+
+def _enters(graph: Graph, edge: Edge) -> bool:
+    target = graph.by_id[edge.target]
+    return (
+        edge.source != edge.target and edge.target == graph.routines[target.routine].start and bool(target.description)
+    )
+
+
+def _questions(position: Position, nodes: list[Node]) -> list[str]:
+    asked = (each for node in nodes for name, each in node.ask.items() if name not in position.past.stand_ins)
+    return [position.graph.fill(each.question) for each in asked]
 
 
 def options(routes: Sequence[Route], situation: Situation, terse: bool = False) -> str:
@@ -58,5 +82,6 @@ def own_description(node: Node, situation: Situation) -> str:
 
 
 def _later(position: Position) -> list[str]:
-    tools = list(dict.fromkeys(node.tool or FINISH for node in beyond(position))) if position.node.tool else []
+    nodes = beyond(position) if position.node.tool not in (None, FINISH) else []
+    tools = list(dict.fromkeys(node.tool or FINISH for node in nodes))
     return [*tools[:_MOST_LATER_STEPS], "another step"] if tools[_MOST_LATER_STEPS:] else tools

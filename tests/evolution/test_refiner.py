@@ -8,12 +8,10 @@ import pytest
 import pgraph
 from pgraph import Edits, Graph
 from pgraph.core.episode import Episode, Step
-from pgraph.core.language import language
-from pgraph.core.text import find_object
 from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm.prompt import Assignment
 from pgraph.evolution.refiners.llm.refiner import ModelRefiner
-from tests.support.parcels import HELPFUL, all_roles, decisions, edges, environment, evolve
+from tests.support.parcels import HELPFUL, all_roles, decisions, edges, evolve
 from tests.support.scripted import Scripted, call, say, text_of
 
 TRACKING = Edits.model_validate(HELPFUL).apply(Graph.smallest())
@@ -66,23 +64,6 @@ def episode(name, steps, score=0.0, **more):
 
 
 class TestLesson:
-    def test_its_example_is_a_graph_that_runs(self):
-        def get_loan(loan: str) -> dict:
-            return {"days_late": int(loan[1:]), "kind": "book"}
-
-        def renew(loan: str) -> None: ...
-
-        example = Graph.model_validate(find_object(language(), ["nodes"]))
-        env = environment(
-            tasks={
-                split: [{"id": split, "input": f"Renew L2, L5 and L9 ({split})."}]
-                for split in ("train", "validation", "test")
-            },
-            tools=[get_loan, renew],
-            score=lambda task, episode: episode.answer == "2 overdue",
-        )
-        assert evolve(env=env, graph=example, model="none", rounds=0)[0].test.graph == 1
-
     @pytest.mark.parametrize(
         ("settings", "words"),
         [

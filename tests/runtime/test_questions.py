@@ -42,8 +42,8 @@ def test_a_node_asks_and_the_same_command_goes_on(cli):
     assert [(each["answer"], each["by"]) for each in audit()[1]["asked"]] == [("12.50", "dana")]
 
 
-def test_a_fact_that_is_known_is_not_asked_for():
-    assert goodwill(facts={"amount": 5}).status == "done"
+def test_a_fact_of_the_input_does_not_answer_for_a_person():
+    assert goodwill(facts={"amount": 5}).status == "waiting"
 
 
 @pytest.mark.parametrize(
