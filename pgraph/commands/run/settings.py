@@ -78,7 +78,7 @@ class RunSetup:
         known: Any = {FINISH: finish, **functions}
         graph = starting_graph(settings.graph, known)
         fallback = starting_graph(settings.fallback, known) if settings.fallback else None
-        used = {node.tool for each in (graph, fallback or graph) for node in each.nodes}
+        used = {node.tool for each in (graph, fallback or graph) for node in each.all_nodes}
         used |= {FINISH} & {rule.tool for each in (graph, fallback or graph) for rule in each.preconditions}
         if FINISH in used or settings.mode == "advised":
             functions.setdefault(FINISH, finish)
@@ -90,7 +90,7 @@ class RunSetup:
         """A condition on a misspelt fact is never true, and the run would take the next edge."""
         specs = {name: tool.spec for name, tool in self.tools.items()}
         observers = [name for name, tool in self.tools.items() if tool.declared.observer]
-        at_any_time = observers if self.settings.strict else specs.keys() - {node.tool for node in self.graph.nodes}
+        at_any_time = observers if self.settings.strict else specs.keys() - {node.tool for node in self.graph.all_nodes}
         if any(returned_facts(specs[name]) is None for name in at_any_time):
             return
         known = [*given, *(f"{name}_error" for name in observers)]
