@@ -7,12 +7,14 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from pgraph.core.chat.images import data_url
+from pgraph.core.tools.shapes import described, with_names
 
 _MOST_BITS = 3 * sys.int_info.default_max_str_digits
 _MISSING = ("NAType", "NaTType")
@@ -48,6 +50,8 @@ def _with_numbers(value: Any, data: Any) -> Any:
         if value.bit_length() > _MOST_BITS:
             raise ValueError("a number in it has thousands of digits")
         return data
+    if type(value) not in (dict, list, float) and (named := with_names(value)) is not value:
+        return as_data(named)
     if isinstance(value, BaseModel) and value is not data:
         value = value.model_dump(by_alias=True)
     elif isinstance(data, dict) and is_dataclass(value):
@@ -74,9 +78,18 @@ def _key(key: Any, name: Any) -> Any:
     return name if isinstance(plain := as_data(key), list | dict) else plain
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, within: bool = False) -> Any:
     if type(value).__name__ in _MISSING:
         return math.nan
     if isinstance(value, Mapping):
         return as_data(dict(value))
-    return as_data(value.tolist()) if hasattr(value, "tolist") else data_url(value) or str(value)
+    if (named := with_names(value)) is not value:
+        return as_data(named)
+    if hasattr(value, "tolist"):
+        return as_data(value.tolist())
+    if image := data_url(value):
+        return image
+    attributes = described(value, within)
+    return _with_numbers(
+        attributes, to_jsonable_python(attributes, fallback=partial(_plain, within=True), bytes_mode="base64")
+    )
