@@ -364,3 +364,21 @@ def test_a_saved_answer_to_tools_list_declares_the_tools(wrap):
     Path("tools.json").write_text(json.dumps(wrap(listing)))
     learned = pgraph.learn(traced(tool_span(tool_response=LATE)), scores="scores.csv", tools="tools.json")
     assert learned.graph.nodes_for("track")
+
+
+@pytest.mark.parametrize(
+    ("result", "facts"),
+    [
+        ({"content": [{"type": "text", "text": LATE}], "isError": False}, {"state": "late"}),
+        ({"content": [], "structuredContent": {"state": "late"}}, {"state": "late"}),
+        ({"content": [{"type": "text", "text": "3"}], "structuredContent": {"result": 3}}, {"track": 3}),
+        ({"content": [{"type": "text", "text": LATE}], "isError": True}, None),
+        ({"content": [{"type": "text", "text": '{"error": "No such box"}'}]}, None),
+    ],
+)
+@pytest.mark.parametrize("as_sent", [json.dumps, dict])
+def test_a_whole_mcp_result_is_read_as_what_it_holds(result, facts, as_sent):
+    messages = [USER, called(1, "track", {}), {"role": "tool", "tool_call_id": "c1", "content": as_sent(result)}]
+    [episode] = episodes(saved("runs.json", [{"messages": messages, "score": 1}]))
+    step = episode.steps[0]
+    assert (step.facts, step.error) == (facts or {}, None if facts else "tool") and "content" not in step.observation
