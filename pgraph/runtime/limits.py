@@ -28,6 +28,8 @@ class EpisodeLimits:
         earlier, self._replayable = self._journal.clock(key) if self._journal else (0.0, 0)
         self._zero = time.monotonic() - earlier
         self._used = Usage()
+        self.has_timed_out = False
+        """Whether its own timer or that of a call has run out."""
 
     def seconds_left(self) -> float:
         return (self._guards.max_seconds or math.inf) - (time.monotonic() - self._zero)
@@ -87,6 +89,7 @@ class EpisodeLimits:
 
     def out_of_time(self) -> OverLimit:
         self._zero -= max(self.seconds_left(), 0)  # a timer may fire a little early, and a replay must agree
+        self.has_timed_out = True
         self.note_time()
         return OverLimit(f"The episode reached its limit of {self._guards.max_seconds:g} s.")
 

@@ -13,7 +13,8 @@ _LEFT_OUT = "..."
 def outline(episode: Episode) -> Episode:
     """What a comparison counts: the score and measures, the usage, who took each step, and the troubles."""
     steps = [_step(_counted(step)) for step in episode.steps]
-    return replace(episode, input="", given={}, facts={}, steps=steps, answer="", feedback="", cause="")
+    cause = episode.cause if episode.is_spoiled else ""
+    return replace(episode, input="", given={}, facts={}, steps=steps, answer="", feedback="", cause=cause)
 
 
 def _counted(step: Step) -> tuple[Any, ...]:

@@ -2,9 +2,10 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Literal
 
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Agent, Episode, Situation
@@ -15,6 +16,7 @@ from pgraph.core.task import Task
 from pgraph.core.text import digest
 from pgraph.core.tools.tool import Tool, toolbox
 from pgraph.core.world import World
+from pgraph.errors import PgraphError, Spoiled
 from pgraph.runtime.concurrency import map_concurrently
 from pgraph.runtime.episode_loop import run_episode
 from pgraph.runtime.limits import EpisodeLimits, require_prices
@@ -36,6 +38,13 @@ from pgraph.runtime.user_code import call, clock_stopped
 from pgraph.store.journal import Journal, Position
 from pgraph.store.records import Records
 
+_WITHHELD = ("filtered", "refused", "overflow", "rejected")
+"""The endings that asking again would meet again."""
+
+
+class _TimedOut(PgraphError):
+    """The episode is neither scored nor stored."""
+
 
 @dataclass(frozen=True)
 class Runner:
@@ -53,6 +62,8 @@ class Runner:
     is_scored: bool = True
     """If not, its one episode is a request that is carried out for its effects."""
     rates: RateLimits = field(default_factory=RateLimits)
+    attempt: Literal["only", "first", "second"] = "only"
+    """A timer may run out because the machine is busy, so a batch then plays a simulated episode again, alone."""
 
     def __post_init__(self) -> None:
         require_prices(self.guards, self.models.models)
@@ -62,13 +73,20 @@ class Runner:
     ) -> list[Episode]:
         """Episodes of one `repeat` share the replies to identical requests. Another number draws afresh."""
 
-        async def one(task: Task) -> Episode:
-            episode = await self.episode(agent, task, purpose, repeat)
+        async def one(runner: Runner, task: Task) -> Episode:
+            episode = await runner.episode(agent, task, purpose, repeat)
             self.progress.advance()
             return outline(episode) if outlined else episode
 
+        async def unless_timed_out(task: Task) -> Episode | None:
+            with suppress(_TimedOut):
+                return await one(first, task)
+            return None
+
         self.progress.stage(purpose.label, len(tasks))
-        return await map_concurrently(one, tasks, self.concurrency)
+        first, second = replace(self, attempt="first"), replace(self, attempt="second")
+        episodes = await map_concurrently(unless_timed_out, tasks, self.concurrency)
+        return [episode or await one(second, task) for episode, task in zip(episodes, tasks, strict=True)]
 
     async def episode(self, agent: Agent, task: Task, purpose: Purpose, repeat: int = 0) -> Episode:
         stored = self.records.episode(task.id, repeat, agent.key)
@@ -76,10 +94,23 @@ class Runner:
 
     async def play(self, agent: Agent, task: Task, episode: Episode, purpose: Purpose, repeat: int = 0) -> Episode:
         """Fills in a new episode, so that after a stop its caller has the steps so far."""
+        try:
+            await self._play(agent, task, episode, repeat)
+        except Spoiled as cause:
+            if not self.is_scored:
+                raise
+            episode.status, episode.cause, episode.answer = "spoiled", str(cause), ""
+            self.progress.trouble(f"Task {task.id!r} is left out. {cause}")
+        await self._store(episode, repeat, agent.key, purpose)
+        return episode
+
+    async def _play(self, agent: Agent, task: Task, episode: Episode, repeat: int) -> None:
         key = agent.key
         ask = partial(self._ask, episode, repeat)
         async with self._world(task, ask) as (world, tools):
-            limits = EpisodeLimits(self.guards, self.journal, digest([task.id, repeat, key]))
+            # A simulated episode is played again from its start, with a new clock.
+            journal = None if self.env.simulated else self.journal
+            limits = EpisodeLimits(self.guards, journal, digest([task.id, repeat, key]), self.is_scored)
             specs = {
                 name: replace(tool.spec, only_reads=tool.declared.effect == "read") for name, tool in tools.items()
             }
@@ -90,9 +121,17 @@ class Runner:
             gateway = self._tool_gateway(tools, task, repeat, key, limits)
             with closing(gateway):
                 await run_episode(agent, situation, world, gateway, self.max_steps)
+            if self.is_scored:
+                self._require_the_agents_own(episode, limits)
             episode.score, episode.feedback, episode.measures = await score(world, episode, self.threads)
-        await self._store(episode, repeat, key, purpose)
-        return episode
+
+    def _require_the_agents_own(self, episode: Episode, limits: EpisodeLimits) -> None:
+        if self.attempt == "first" and self.env.simulated and limits.has_timed_out:
+            raise _TimedOut
+        if self.attempt == "second" and episode.steps:
+            episode.steps[0].troubles.append("episodes run again after a timeout")
+        if any(step.approval.get("approved") is False for step in episode.steps):
+            raise Spoiled(episode.cause)
 
     async def _store(self, episode: Episode, repeat: int, agent: str, purpose: Purpose) -> None:
         if self.files:
@@ -118,6 +157,8 @@ class Runner:
         episode.usage[role] = episode.usage.get(role, Usage()) + Usage.of(reply)
         if role not in ENVIRONMENT_ROLES:
             episode.seconds += reply.seconds
+        elif reply.ending in _WITHHELD:
+            raise Spoiled(f"The {role} model met {reply.fault.rstrip('.')}.")
         return reply
 
     def _tool_gateway(

@@ -12,6 +12,7 @@ from pgraph.commands.bench.methods import BenchMethod, Trained
 from pgraph.commands.bench.plan import RunPlan
 from pgraph.commands.bench.sheets import Sheet
 from pgraph.commands.bench.test_split import Scoring
+from pgraph.compare.comparison import spoiled_tasks, without
 from pgraph.compare.outcomes import Outcomes
 from pgraph.compare.standings import REACT
 from pgraph.core.episode import Agent, Episode, Situation, Step
@@ -166,7 +167,7 @@ class BenchRun:
                 return page.table.floor
         purpose = Purpose(self._plan.split, method="doing nothing")
         idle = await self._runner.batch(DoNothing(), self._plan.tasks, purpose, outlined=True)
-        return fmean(episode.score for episode in idle)
+        return fmean(episode.score for episode in without(spoiled_tasks(idle), idle))
 
     async def _test(self, method: BenchMethod, agent: Agent) -> Outcomes:
         plan, name = self._plan, method.name

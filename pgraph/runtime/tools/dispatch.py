@@ -59,7 +59,9 @@ class Calls(ABC):
         """The episode has ended or stopped."""
 
     async def _wait_for_turn(self, call: ToolCall) -> None:
-        if not await call.wait_for_turn(self._limits.seconds_left()):
+        with self._limits.waiting() as patience:
+            has_turn = await call.wait_for_turn(patience)
+        if not has_turn:
             raise self._limits.out_of_time()
 
     def _confine(self, call: ToolCall) -> Outcome | None:

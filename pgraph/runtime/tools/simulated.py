@@ -21,6 +21,7 @@ class SimulatedCalls(Calls):
             return refusal
         await self._wait_for_turn(call)
         outcome = await call.run(0, self._limits.seconds_left)
+        self._limits.has_timed_out |= outcome.expired
         # Its own timeouts and errors are part of the simulation. A hang, or a server that is down, is not.
         hung = outcome.expired and not call.tool.declared.timeout and not self._limits.is_out_of_time
         if hung or (outcome.outage and outcome.from_network):
