@@ -45,6 +45,8 @@ class Profile:
     """Unless told not to, the provider makes a tool's optional arguments required."""
     takes_schema: bool = True
     """If not, a reply can be held to JSON, but not to a schema."""
+    result_images: Literal["in_result", "after_result", "after_reply"] = "after_reply"
+    """Where a tool's images go. The last is for templates in which no user message may follow a result."""
     typed_schemas: bool = False
     """Each part of a tool's schema must name one type."""
     plain_argument_names: bool = False
@@ -60,6 +62,7 @@ FAMILIES: dict[Family, Profile] = {
         reply_tokens=8192,
         longest_reply=64_000,
         window=200_000,
+        result_images="in_result",
         plain_argument_names=True,
     ),
     # Its cache matches only at a mark, and a user message can end the turn whose reasoning it keeps.
@@ -71,6 +74,7 @@ FAMILIES: dict[Family, Profile] = {
         window=272_000,
         completion_tokens=True,
         strict_by_default=True,
+        result_images="in_result",
     ),
     # Google and Qwen warn of loops at temperature 0. Qwen's template drops reasoning before a user message.
     "gemini": Profile(
@@ -79,11 +83,17 @@ FAMILIES: dict[Family, Profile] = {
         reply_tokens=8192,
         longest_reply=65_536,
         window=1_048_576,
+        result_images="in_result",
         typed_schemas=True,
     ),
-    "qwen": Profile(advice_in_result=True, temperature_zero=False, reply_tokens=8192),
+    "qwen": Profile(advice_in_result=True, temperature_zero=False, reply_tokens=8192, result_images="after_result"),
     "deepseek": Profile(
-        advice_in_result=True, needs_reasoning=True, reply_tokens=8192, longest_reply=64_000, takes_schema=False
+        advice_in_result=True,
+        needs_reasoning=True,
+        reply_tokens=8192,
+        longest_reply=64_000,
+        takes_schema=False,
+        result_images="after_result",
     ),
     # Mistral, among others, refuses a user message after a tool's result, and a server's alias can hide any model.
     "other": Profile(advice_in_result=True),

@@ -12,6 +12,7 @@ os.environ.setdefault("AIOHTTP_CONNECTOR_LIMIT_PER_HOST", "4096")
 
 import litellm
 from litellm.litellm_core_utils.litellm_logging import Logging
+from litellm.llms.custom_httpx.http_handler import get_async_httpx_client
 
 litellm.suppress_debug_info = True
 warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly`")  # on litellm's own types
@@ -19,4 +20,4 @@ warnings.filterwarnings("ignore", "Accessing the 'model_.*' attribute on the ins
 if "LITELLM_LOG" not in os.environ:
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
 
-__all__ = ["Logging", "litellm"]
+__all__ = ["Logging", "get_async_httpx_client", "litellm"]

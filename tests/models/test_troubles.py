@@ -280,3 +280,31 @@ def test_a_limit_in_params_is_the_only_one_that_is_sent(serve):
     limit = {"max_completion_tokens": 500}
     run(server := serve(SCRIPT), {"name": "openai/m", "params": limit})
     assert {name: value for name, value in server.requests[0].items() if "max" in name} == limit
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "first",
+    [
+        say("<think>Hm.</think>Done."),
+        failure(400, "This model's maximum context length is 4096 tokens."),
+        failure(429),
+        failure(401),
+        Raw(200, {"error": {"message": "The engine died", "code": 500}}),
+        Raw(200, {"choices": []}),
+        Raw(0),
+        replace(ending("stop"), breaks_off=True),
+    ],
+)
+def test_a_vllm_server_gets_the_same_with_and_without_a_plug_in_to_litellm(serve, monkeypatch, first):
+    def outcome(out):
+        server = serve(lambda body: first if len(server.requests) == 1 else SCRIPT(body))
+        try:
+            result = run(server, "hosted_vllm/m", retries=1, concurrency=1, price=(1, 1), out=out)
+        except pgraph.PgraphError as error:
+            return type(error), server.requests
+        return result.test.react, result.usage["solver"].calls, server.requests
+
+    plain = outcome("plain")
+    monkeypatch.setattr("pgraph.models.library.litellm.failure_callback", [lambda *event: None])
+    assert outcome("plugged") == plain

@@ -173,7 +173,8 @@ def mistral(script, body):
 def qwen(script, body):
     """Its template would drop all reasoning before a later user message."""
     assert body.get("temperature") != 0
-    assert "tools" not in body or [message["role"] for message in body["messages"]].count("user") == 1
+    later = [message for message in body["messages"] if message["role"] == "user"][1:]
+    assert "tools" not in body or all("image_url" in message["content"][-1] for message in later)
     own = [each for each in body["messages"] if each.get("tool_calls", [{"id": ""}])[0]["id"].startswith("abc")]
     assert all(message["reasoning_content"] == "Hm." for message in own)
     return chat(script, body, reasoning_content="Hm.")

@@ -19,10 +19,16 @@ class _Unpriced(_Unlogged):
         """It would search the price list."""
 
 
+def is_plugged_into() -> bool:
+    """Whether the user's program has added something to litellm, which must then see every call."""
+    return bool(
+        litellm.callbacks or litellm.success_callback or litellm.failure_callback or litellm.custom_provider_map
+    )
+
+
 def record_for(fields: dict[str, Any], call_id: str, priced: bool) -> Any:
-    """A program that has plugged something into litellm keeps all of its work."""
     now = datetime.now()
-    if litellm.callbacks or litellm.success_callback or litellm.failure_callback or litellm.custom_provider_map:
+    if is_plugged_into():
         return litellm.utils.function_setup("acompletion", litellm.Rules(), now, litellm_call_id=call_id, **fields)[0]
     kind = _Unlogged if priced else _Unpriced
     return kind(fields["model"], [], bool(fields.get("stream")), "acompletion", now, call_id, "")

@@ -5,6 +5,8 @@ import json
 from contextlib import aclosing, suppress
 from typing import Any
 
+from pgraph.models.hosted import direct
+from pgraph.models.hosted.bookkeeping import record_for
 from pgraph.models.library import litellm
 
 _KEPT_ALIVE = 3600.0
@@ -14,8 +16,8 @@ _KEPT_ALIVE = 3600.0
 class Call:
     """`body` is in the provider's own shape. Of a stream, it has only the parts that pgraph reads."""
 
-    def __init__(self, fields: dict[str, Any], record: Any) -> None:
-        self.fields, self._record = fields, record
+    def __init__(self, fields: dict[str, Any], call_id: str, priced: bool) -> None:
+        self.fields, self._id, self._priced = fields, call_id, priced
         self.body: dict[str, Any] = {}
         self.has_begun = False
         """Whether a stream has carried anything."""
@@ -25,10 +27,14 @@ class Call:
     async def response(self) -> Any:
         """litellm's `timeout` is the longest silence on the connection, and no deadline."""
         async with asyncio.timeout(self.fields["timeout"]) as deadline:
+            if direct.suits(self.fields):
+                self.body = await direct.post(self.fields)
+                return direct.as_response(self.body)
+            record = record_for(self.fields, self._id, self._priced)
             try:
-                response = await litellm.acompletion(**self.fields, litellm_logging_obj=self._record)
+                response = await litellm.acompletion(**self.fields, litellm_logging_obj=record)
             finally:
-                self.body = _as_object(self._record.model_call_details.get("original_response"))
+                self.body = _as_object(record.model_call_details.get("original_response"))
             return await self._assembled(response, deadline) if self.fields.get("stream") else response
 
     async def _assembled(self, stream: Any, deadline: asyncio.Timeout) -> Any:

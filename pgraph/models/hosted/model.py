@@ -10,7 +10,6 @@ from pgraph.core.privacy import redact
 from pgraph.core.profile import Profile, family_of, profile_for
 from pgraph.core.text import clip
 from pgraph.models.hosted import symptoms, turns
-from pgraph.models.hosted.bookkeeping import record_for
 from pgraph.models.hosted.call import Call
 from pgraph.models.hosted.failures import is_silence, outcome_of
 from pgraph.models.hosted.listing import Listing
@@ -41,7 +40,8 @@ class HostedModel(Model):
         self._has_cache_marks = family == "claude" or listing.takes_cache_marks(self._profile.append_only)
         self._options = Options(spec, role, listing, self._profile)
         self.max_tokens, self.window = self._options.room, self._options.window
-        sees = not listing.limits or bool(listing.limits.get("supports_vision"))
+        # An unlisted model's server can say no. To DeepSeek, litellm would leave the images out in silence.
+        sees = bool(listing.limits.get("supports_vision")) if listing.limits else listing.provider != "deepseek"
         self.takes_images = sees if spec.takes_images is None else spec.takes_images
         self._has_called_tools = False
         self.notes = list(filter(None, [self._price_note(), self._options.temperature_note, self._retirement()]))
@@ -78,7 +78,7 @@ class HostedModel(Model):
         marks_cache = goes_on and self._profile.append_only and self._has_cache_marks
         payload = Payload(replace(request, params={}), self._profile, marks_cache)
         fields = payload.fields | self._options.fields(request)
-        call = Call(fields, record_for(fields, request.id, priced=bool(self.price) and not self._own_price))
+        call = Call(fields, request.id, priced=bool(self.price) and not self._own_price)
         started = time.monotonic()
         try:
             reply = await self._reply(request, call, payload)

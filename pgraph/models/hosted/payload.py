@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
+from pgraph.core.chat.messages import text_of
 from pgraph.core.model import Message, Request
 from pgraph.core.profile import Profile
 from pgraph.core.text import digest
@@ -37,6 +39,8 @@ class Payload:
                 message.setdefault("reasoning_content", " ")
         if profile.binds_reasoning:
             self._drop_unbound_reasoning(messages)
+        if profile.result_images != "in_result":
+            messages = list(_with_images_after_results(messages, profile.result_images == "after_reply"))
         self.fields["messages"] = messages = [piece for message in messages for piece in turns.as_sent(message)]
         if marks_cache and messages[0]["role"] == "system":
             # What episodes share, and the history that the next step sends again.
@@ -73,6 +77,21 @@ class Payload:
 
 def _functions(message: Message) -> list[dict[str, Any]]:
     return [call["function"] for call in message.get("tool_calls") or () if "function" in call]
+
+
+def _with_images_after_results(messages: list[Message], replies_first: bool) -> Iterator[Message]:
+    for are_results, run in groupby(messages, key=lambda message: message["role"] == "tool"):
+        images: list[dict[str, Any]] = []
+        for message in run:
+            parts = message.get("content")
+            if are_results and isinstance(parts, list) and (own := [part for part in parts if "image_url" in part]):
+                images += own
+                message["content"] = text_of(parts)
+            yield message
+        if images and replies_first:
+            yield {"role": "assistant", "content": "Show me the images."}
+        if images:
+            yield {"role": "user", "content": [{"type": "text", "text": "The images of those results:"}, *images]}
 
 
 def _inverted(names: dict[str, str]) -> dict[str, str]:
