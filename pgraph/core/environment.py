@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from pgraph.core.attachment import ADVISED, OUR_SOLVER, Attachment
 from pgraph.core.columns import ColumnNames, columns_of
 from pgraph.core.episode import Episode
 from pgraph.core.loops import finished
@@ -33,15 +34,17 @@ class Environment:
     tools: Sequence[Any] | Callable[[Task], Sequence[Any] | Awaitable[Sequence[Any]]] = ()
     """Functions, or a function that builds fresh ones for an episode of the given task.
 
-    With `agent` they are only described, so LangChain tools and OpenAI or Anthropic declarations do too.
+    With `agent` they are only described, so a framework's tool objects and OpenAI or Anthropic declarations do too.
     """
     score: Callable[[Task, Episode], Any] | None = None
     """Returns a number from 0 to 1, that and written feedback, or a `Score`. It may be async."""
     world: Callable[[Task, Ask], World | Awaitable[World]] | None = None
     """In place of `tools` and `score`, where the two share state or need a model."""
-    agent: Callable[[Task, Any], Any] | None = None
-    """In place of `score` and of pgraph's solver: runs your agent on a task with a `Guide`, and returns its
-    messages and score. It may be async."""
+    agent: Callable[[Task, Any], Any] | Sequence[str] | None = None
+    """In place of pgraph's solver. A function runs your agent on a task with a `Guide`, and returns its score, after
+    its messages unless it used the guide's address. It may be async. A program, as a list of words, needs `score`."""
+    attachment: Attachment = OUR_SOLVER
+    """Set by pgraph."""
     roles: Sequence[Role] = ()
     """The models that the world asks: `judge`, `user` or both."""
     workflows: Sequence[Workflow] = ()
@@ -68,8 +71,13 @@ class Environment:
     rounds: int = 5
 
     def __post_init__(self) -> None:
-        if [self.score, self.world, self.agent].count(None) != 2:
+        is_program = self.agent is not None and not callable(self.agent)
+        if is_program and (isinstance(self.agent, str) or not self.agent or not self.score):
+            raise InputError('An agent that is a program is a list, such as ["python", "agent.py"], and needs `score`.')
+        if [self.score, self.world, None if is_program else self.agent].count(None) != 2:
             raise InputError("An Environment needs `tools` and `score`, or `tools` and `agent`, or else a `world`.")
+        if bool(self.agent) == self.attachment.runs_tools:
+            object.__setattr__(self, "attachment", ADVISED if self.agent else OUR_SOLVER)
         if self.agent and not self.tools:
             raise InputError("Give the `tools` that your agent has, since a graph may name no others.")
         columns_of(self.columns)
