@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pgraph.compare.comparison import Overall
 from pgraph.core.episode import Episode
 from pgraph.core.model import Usage
+from pgraph.core.task import Task
 from pgraph.core.text import digest
 
 Kind = Literal["baseline", "graph", "own"]
@@ -31,6 +33,9 @@ class Outcomes:
     """Whether the episodes' seconds are those of all the agent's calls to a model."""
     copied_from_seed: int | None = None
     """The seed under which these episodes were run, if it is another."""
+    tasks: Sequence[Task] = ()
+    overall: Overall | None = None
+    """The tasks give their kinds, and this the environment's figures for a whole split."""
 
     @property
     def identical_repeats(self) -> int:

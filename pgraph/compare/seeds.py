@@ -29,9 +29,14 @@ def over_seeds(outcomes: Mapping[int, Outcomes], names: Mapping[int, Mapping[str
         for seed, each in outcomes.items()
         for episode in each.episodes
     ]
+    tasks = [
+        task.model_copy(update={"id": names[seed].get(task.id, "")})
+        for seed, each in outcomes.items()
+        for task in each.tasks
+    ]
     first, *others = outcomes.values()
     training = _mean([each.training for each in outcomes.values()])
-    pooled = Standing.measure(replace(first, episodes=episodes, training=training, courses={}))
+    pooled = Standing.measure(replace(first, episodes=episodes, training=training, courses={}, tasks=tasks))
     is_one_run = all(each.courses == first.courses for each in others)
     remarks = [_sameness(others)] if others and is_one_run else []
     return pooled.model_copy(

@@ -80,7 +80,7 @@ class Standing(Arm, frozen=True):
         scores: dict[str, list[float]] = {}
         for episode in episodes:
             scores.setdefault(episode.task_id, []).append(episode.score)
-        arm, trials = Arm.of(episodes), list(scores.values())
+        arm, trials = Arm.of(episodes, outcomes.tasks, outcomes.overall), list(scores.values())
         repeats, used = min(map(len, trials)), arm.agent_usage
         if identical == len(trials):
             notes.append(f"its {repeats} repeats gave the same episodes, so they count as one")

@@ -1,7 +1,9 @@
 """After a change of the user's code or files, a run is scored anew from its stored replies."""
 
+import sqlite3
 import sys
 import uuid
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -185,6 +187,18 @@ def test_a_change_of_pgraph_goes_on_in_the_same_way(shop, monkeypatch, target, n
     monkeypatch.setattr(f"pgraph.{target}", lambda _: "newer")
     with pytest.raises(pgraph.InputError, match=f"differs in: {named}"):
         shop()
+    assert shop(reuse="run") == (1, 0)
+
+
+def test_a_run_of_a_release_with_other_defaults_goes_on_with_reuse(shop):
+    shop()
+    earlier = "json_set(json_remove(value, '$.parts', '$.protocol'), '$.max_steps', 7, '$.a_former_setting', 1)"
+    with closing(sqlite3.connect("run/run.db")) as db, db:
+        db.execute(f"UPDATE run SET value = {earlier} WHERE key = 'identity'")
+    with pytest.raises(pgraph.InputError, match=r"score everything anew, add --reuse run"):
+        shop()
+    with pytest.raises(pgraph.InputError, match="seed"):
+        shop(reuse="run", seed=5)
     assert shop(reuse="run") == (1, 0)
 
 

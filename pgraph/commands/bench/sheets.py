@@ -45,7 +45,8 @@ class Page:
         """On the tasks that were spoiled for no method."""
         outcomes, spoiled = self.outcomes[name], self.spoiled
         courses = {task: each for task, each in outcomes.courses.items() if task not in spoiled}
-        return replace(outcomes, episodes=without(spoiled, outcomes.episodes), courses=courses)
+        episodes, overall = without(spoiled, outcomes.episodes), self.plan.experiment.env.overall
+        return replace(outcomes, episodes=episodes, courses=courses, tasks=self.tasks, overall=overall)
 
 
 class Sheet:

@@ -20,6 +20,7 @@ def grids(result: BenchRecord) -> Iterator[Grid]:
     for table in result.tables:
         yield _scores(table)
         yield from _seeds(table)
+        yield from _kinds(table)
         yield from _measures(table)
         yield from _contrasts(table)
         yield from _training(table)
@@ -61,6 +62,12 @@ def _seeds(table: Table) -> Iterator[Grid]:
 
 def _under_seed(standing: Standing) -> str:
     return figure(standing.score) if standing.copied_from_seed is None else f"as seed {standing.copied_from_seed}"
+
+
+def _kinds(table: Table) -> Iterator[Grid]:
+    if kinds := sorted({kind for each in table.methods.values() for kind in each.kinds}):
+        rows = [[kind, *(figure(each.kinds[kind].score) for each in table.ranked.values())] for kind in kinds]
+        yield Grid(f"Scores by kind: {table.env}, {table.model}", ["kind", *table.ranked], rows)
 
 
 def _measures(table: Table) -> Iterator[Grid]:
