@@ -30,7 +30,7 @@ def load_guide(
         graph.description, tools, Episode("chat", ""), _asking(model, api_base) if model else no_model
     )
     adviser = ResolvedAdviser(graph) if model else OptionsAdviser(graph)
-    return Guide(adviser, situation, background_loop(), can_finish=bool(graph.nodes_for(FINISH)))
+    return Guide(adviser, situation, background_loop(), FINISH if graph.nodes_for(FINISH) else None)
 
 
 def _asking(model: Any, api_base: str | None) -> Ask:

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pgraph.core.chat.frameworks import in_openai_shape
 from pgraph.core.chat.messages import Said, ToolResult, ToolUse, read_message, value_of
 from pgraph.core.episode import Episode, Step
 from pgraph.core.text import compact_json
@@ -35,7 +36,7 @@ class Transcript:
         self._was_calling = False
         if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
             raise ValueError(f"the messages must be a list, not {type(messages).__name__}")
-        for number, message in enumerate(messages, 1):
+        for number, message in enumerate(in_openai_shape(messages), 1):
             try:
                 self._read(read_message(message))
             except ValueError as error:
