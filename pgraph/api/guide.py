@@ -24,7 +24,11 @@ def load_guide(
     if api_base and not model:
         raise InputError("An address alone names no guide model. Give the model too.")
     graph = usable_graph(graph)
-    named = (FINISH, *(node.tool for node in graph.nodes if node.tool), *(rule.tool for rule in graph.preconditions))
+    named = (
+        FINISH,
+        *(node.tool for node in graph.all_nodes if node.tool),
+        *(rule.tool for rule in graph.preconditions),
+    )
     tools = {name: declared_spec({"name": name}) for name in named}
     situation = Situation(
         graph.description, tools, Episode("chat", ""), _asking(model, api_base) if model else no_model
