@@ -19,7 +19,7 @@ from pgraph.envs.archives import fetch_folder
 from pgraph.envs.checkouts import import_from
 from pgraph.envs.downloads import cache_folder
 from pgraph.envs.loader import Wanted
-from pgraph.errors import InputError, PgraphError
+from pgraph.errors import InputError, Spoiled
 
 COMMIT = "59a200c6d575d595120f1cb70fea53cef0632f6b"
 SOURCE_URL = f"https://github.com/sierra-research/tau-bench/archive/{COMMIT}.zip"
@@ -85,9 +85,8 @@ class Conversation(World):
             if reply.text and reply.ending == "complete":
                 self._dialogue += [{"role": "user", "content": message}, {"role": "assistant", "content": reply.text}]
                 return reply.text
-        raise PgraphError(
-            f"The simulated user failed on task {self.task.id!r}: twice, it met {reply.fault or 'an empty reply'}. "
-            "Start a new run with another --user-model."
+        raise Spoiled(
+            f"The simulated user failed on task {self.task.id!r}: twice, it met {reply.fault or 'an empty reply'}."
         )
 
     def _act(self, name: str, /, **arguments: Any) -> str:
