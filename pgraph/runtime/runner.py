@@ -26,6 +26,7 @@ from pgraph.runtime.outages import blamed
 from pgraph.runtime.outlines import outline
 from pgraph.runtime.resume.data_files import DataFiles
 from pgraph.runtime.scorer import score
+from pgraph.runtime.tools.breakage import Breakage
 from pgraph.runtime.tools.dispatch import Calls
 from pgraph.runtime.tools.gateway import ToolGateway
 from pgraph.runtime.tools.guards import DEFAULT_GUARDS, Guards
@@ -62,6 +63,7 @@ class Runner:
     is_scored: bool = True
     """If not, its one episode is a request that is carried out for its effects."""
     rates: RateLimits = field(default_factory=RateLimits)
+    breakage: Breakage = field(default_factory=Breakage)
     attempt: Literal["only", "first", "second"] = "only"
     """A timer may run out because the machine is busy, so a batch then plays a simulated episode again, alone."""
 
@@ -75,6 +77,7 @@ class Runner:
 
         async def one(runner: Runner, task: Task) -> Episode:
             episode = await runner.episode(agent, task, purpose, repeat)
+            self.breakage.see(episode, purpose, agent.key)
             self.progress.advance()
             return outline(episode) if outlined else episode
 
@@ -85,8 +88,9 @@ class Runner:
 
         self.progress.stage(purpose.label, len(tasks))
         first, second = replace(self, attempt="first"), replace(self, attempt="second")
-        episodes = await map_concurrently(unless_timed_out, tasks, self.concurrency)
-        return [episode or await one(second, task) for episode, task in zip(episodes, tasks, strict=True)]
+        with self.breakage.checked(self.records, self.journal):
+            episodes = await map_concurrently(unless_timed_out, tasks, self.concurrency)
+            return [episode or await one(second, task) for episode, task in zip(episodes, tasks, strict=True)]
 
     async def episode(self, agent: Agent, task: Task, purpose: Purpose, repeat: int = 0) -> Episode:
         stored = self.records.episode(task.id, repeat, agent.key)

@@ -30,6 +30,7 @@ from pgraph.runtime.resume.identity import PARTS, SCORER
 from pgraph.runtime.runner import Runner
 from pgraph.runtime.scorer import ScorerError
 from pgraph.runtime.settings import Settings
+from pgraph.runtime.tools.breakage import Breakage
 from pgraph.runtime.user_code import can_interrupt
 from pgraph.runtime.workers.pool import on_workers
 from pgraph.store.database import DATABASE, open_database
@@ -113,7 +114,7 @@ def open_runner(run: OpenRun, env: Environment, settings: Settings, progress: Pr
             threads, concurrency = pool, concurrency if env.thread_safe else 1
         guards = settings.guards_in_force
         runner = kind(env, run.models, run.journal, run.records, threads, concurrency, max_steps, progress, guards)
-        runner = replace(runner, retries=settings.retries, files=run.files)
+        runner = replace(runner, retries=settings.retries, files=run.files, breakage=Breakage.of(env))
         with on_workers(runner, settings) if settings.workers or settings.scheduler else nullcontext(runner) as runner:
             yield runner
 
