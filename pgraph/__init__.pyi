@@ -24,6 +24,7 @@ from .api.imports import ImportOptions as ImportOptions
 from .api.imports import import_graph as import_graph
 from .api.init import Started as Started
 from .api.init import init as init
+from .api.langgraph import LangGraphFlow as LangGraphFlow
 from .api.learn import Learned as Learned
 from .api.learn import LearnOptions as LearnOptions
 from .api.learn import learn as learn

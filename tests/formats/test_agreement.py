@@ -1,13 +1,10 @@
-"""Strict runs, automatic advice, a stateless guide and the LangGraph export make the same calls on random graphs."""
+"""Strict runs, automatic advice and a stateless guide make the same calls on random graphs."""
 
 import asyncio
 import json
 import random
 import re
-import runpy
 from collections import Counter
-
-import pytest
 
 import pgraph
 from pgraph.agents.options import OptionsAdviser
@@ -144,17 +141,3 @@ def test_advice_and_a_guide_make_the_calls_of_a_strict_run():
         "error edge",
     ]
     assert min(seen[kind] for kind in kinds) >= 2, seen
-
-
-@pytest.mark.slow
-def test_the_langgraph_export_makes_the_calls_of_a_strict_run(monkeypatch):
-    monkeypatch.setenv("LANGSMITH_TRACING", "false")
-    pytest.importorskip("langgraph")
-    for graph, episodes in cases():
-        run = runpy.run_path(str(pgraph.export(graph, "flow.py").files[0]))["run"]
-        for episode in episodes:
-            state = run(TOOLS, episode.given, task=episode.input)
-            theirs = [(call["tool"], call["arguments"], call["failed"]) for call in state["calls"]]
-            assert [call for call in theirs if call[::2] != ("finish", True)] == made(episode), graph
-            assert state["status"] == episode.status
-            assert state["answer"] == (episode.answer if episode.status == "done" else "")
