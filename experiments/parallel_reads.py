@@ -25,7 +25,7 @@ class Planner(pgraph.Model):
 
 
 def timed(count, independent, seconds):
-    @pgraph.tool(effect="read")
+    @pgraph.tool(effect="read", parallel=True)
     def fetch(page: int) -> int:
         time.sleep(seconds)
         return page

@@ -13,7 +13,7 @@ from pgraph.core.text import compact_json, find_object
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.documents.parser import is_too_deep
 
-_NOT_RUN = "Not run: make one call at a time here."
+_NOT_RUN = "Not run: the procedure made its own next step first. Call this again only if it is still needed."
 _UNREADABLE = "unreadable"
 """Marks a stored call whose arguments were no JSON object."""
 _EMPTY = "Your reply was empty. Call a tool."

@@ -1,5 +1,6 @@
 """The ReAct solver. Methods differ only in the adviser that it is given."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from pgraph.agents.advice import Advice, Adviser, advice_from
@@ -10,6 +11,7 @@ from pgraph.core.episode import Situation, Step
 from pgraph.core.model import FAULTS, Model, Reply, Request, Role
 from pgraph.core.profile import Profile
 from pgraph.core.tools.tool import FINISH, RESPOND
+from pgraph.graph.schema import Graph
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,7 @@ class Solver:
 
     async def decide(self, situation: Situation) -> Step:
         steps = situation.episode.steps
-        queued, automatic = self._queued(situation), self._automatic(situation)
-        # A call made in advance must not jump over an automatic step. The solver is told that it was not run.
-        if queued and automatic and queued.tool != automatic.tool:
-            queued = None
-        step = queued or automatic or await self._ask(situation)
+        step = self._automatic(situation) or self._queued(situation) or await self._ask(situation)
         if steps:
             step.shortening = max(step.shortening, steps[-1].shortening)
             if len(steps[-1].observation) > LONGEST_RESULT:
@@ -41,13 +39,16 @@ class Solver:
 
     def _queued(self, situation: Situation) -> Step | None:
         """The next call of the latest reply. As a step of its own, it meets every guard and limit."""
-        *_, turn = (), *turns(situation.episode.steps)
+        turn = _latest_turn(situation.episode.steps)
         if not turn or len(turn) >= len(calls_of(turn[0])):
             return None
         step = step_of(calls_of(turn[0])[len(turn)])
-        if graph := getattr(self.adviser, "graph", None):
+        graph: Graph | None = getattr(self.adviser, "graph", None)
+        if graph:
             tracker = Tracker.of(graph, situation)
             step.node, step.missed = tracker.node, tracker.missed
+        if not step.error and (cause := _too_early(step, turn, situation, graph)):
+            step.error, step.observation = "reply", f"Error: Not run, since {cause}. Call it again if it is needed."
         return step
 
     def _automatic(self, situation: Situation) -> Step | None:
@@ -87,12 +88,48 @@ class Solver:
             step = form_for(self.profile).read(reply, len(steps))
         else:
             step = _ended_by(reply, "solver")
+        step = _with_finish_last(step)
         if step.text and not (step.tool or step.ends) and FINISH not in situation.tools and RESPOND in situation.tools:
             step.tool, step.arguments, step.text = RESPOND, {"message": step.text}, ""
         if reply.ending == "cut_off" and step.error:
             step.troubles.append("solver replies that were cut off")
         step.shortening = shortening
         return step
+
+
+def unmade_calls(steps: Sequence[Step]) -> Iterator[str]:
+    """Those that a solver sent in advance, and that were held back or never reached."""
+    for turn in turns(steps):
+        yield from (step.call for step in turn[1:] if step.error == "reply" and not step.failure)
+        yield from (step_of(call).call for call in calls_of(turn[0])[len(turn) :])
+
+
+def _latest_turn(steps: Sequence[Step]) -> Sequence[Step]:
+    start = next(
+        (index for index in reversed(range(len(steps))) if steps[index].message or steps[index].auto), len(steps)
+    )
+    return steps[start:]
+
+
+def _too_early(step: Step, turn: Sequence[Step], situation: Situation, graph: Graph | None) -> str:
+    """Why a call that was sent before the results of its turn cannot stand. A read always can."""
+    spec = situation.tools.get(step.tool or "")
+    if not spec or (spec.only_reads and step.tool != FINISH):
+        return ""
+    if any(earlier.error for earlier in turn):
+        return "an earlier call of this reply failed"
+    if graph and step.tool != FINISH and any(node.auto for node in graph.nodes_for(spec.name)):
+        return "the procedure makes this call itself when it is due"
+    return ""
+
+
+def _with_finish_last(step: Step) -> Step:
+    """Or the episode would end before the other calls of the reply."""
+    calls = calls_of(step)
+    ordered = sorted(calls, key=lambda call: call["function"]["name"] == FINISH)
+    if ordered == calls or not step.message:
+        return step
+    return replace(step_of(ordered[0]), text=step.text, message={**step.message, "tool_calls": ordered})
 
 
 def _ended_by(reply: Reply, role: Role) -> Step:

@@ -113,9 +113,15 @@ class Journal:
         row = self._db.conn.execute("SELECT begun, outcome FROM tool_calls WHERE key = ?", [key]).fetchone()
         return (row[0], row[1] and from_column(row[1])) if row else (0, None)
 
-    def begun_writes(self) -> dict[str, str]:
-        """Their tools, by key."""
-        return dict(self._db.execute("SELECT key, tool FROM tool_calls WHERE begun ORDER BY rowid").fetchall())
+    def begun_writes(self, scope: str | None = None) -> dict[str, str]:
+        """Their tools, by key: of one episode, or of all."""
+        chosen, values = ("", []) if scope is None else ("AND scope = ?", [scope])
+        return dict(self._db.execute(f"SELECT key, tool FROM tool_calls WHERE begun {chosen}", values).fetchall())
+
+    def has_unscoped_write(self, tool: str, arguments: dict[str, Any]) -> bool:
+        """Before format 5, a write did not name its episode."""
+        query = "SELECT 1 FROM tool_calls WHERE begun AND scope = '' AND tool = ? AND arguments = ?"
+        return bool(self._db.execute(query, [tool, to_column(arguments)]).fetchone())
 
     def unfinished_writes(self) -> list[tuple[str, dict[str, Any]]]:
         """The tool and the arguments of each."""
@@ -128,15 +134,17 @@ class Journal:
             "DELETE FROM tool_calls WHERE NOT begun AND (NOT ? OR instr(outcome, '\"retryable\":true'))", [only_failed]
         )
 
-    def begin_tool(self, key: str, tool: str, arguments: dict[str, Any], begun: int) -> None:
+    def begin_tool(self, key: str, tool: str, arguments: dict[str, Any], begun: int, scope: str = "") -> None:
         require_room(self._file)
         self._db.execute("PRAGMA synchronous = FULL")  # the intent must outlive a power cut
-        self._db.execute("REPLACE INTO tool_calls VALUES (?,?,?,?,NULL)", [key, tool, to_column(arguments), begun])
+        self._db.execute(
+            "REPLACE INTO tool_calls VALUES (?,?,?,?,NULL,?)", [key, tool, to_column(arguments), begun, scope]
+        )
         self._db.execute("PRAGMA synchronous = NORMAL")
 
     def end_tool(self, key: str, tool: str, arguments: dict[str, Any], outcome: dict[str, Any]) -> None:
         self._db.execute(
-            "INSERT INTO tool_calls VALUES (?,?,?,0,?) ON CONFLICT (key) DO UPDATE SET outcome = excluded.outcome",
+            "INSERT INTO tool_calls VALUES (?,?,?,0,?,'') ON CONFLICT (key) DO UPDATE SET outcome = excluded.outcome",
             [key, tool, to_column(arguments), to_column(outcome)],
         )
 

@@ -81,6 +81,14 @@ def format_4(db: Database) -> None:
     """)
 
 
+@migrations()
+def format_5(db: Database) -> None:
+    """A write names its episode, and an episode the facts that came from observers."""
+    db.execute("ALTER TABLE tool_calls ADD COLUMN scope TEXT NOT NULL DEFAULT ''")
+    db.execute("CREATE INDEX writes_by_scope ON tool_calls (scope) WHERE begun")
+    db.execute("ALTER TABLE episodes ADD COLUMN observed TEXT NOT NULL DEFAULT '{}'")
+
+
 def _purpose(label: str, agent: str) -> tuple[str, int | None, str, str, str]:
     """Format 1 had these only inside the stage's name and the agent's key."""
     guided = re.match(r"(?:resolved|options|paper|(strict|planned)(?:\+chooser|:outline)?):(\w+)", agent)

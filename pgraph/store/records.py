@@ -35,13 +35,13 @@ class Records:
 
     def episode(self, task: str, repeat: int, agent: str) -> Episode | None:
         row = self._db.execute(
-            "SELECT id, input, given, status, answer, score, feedback, usage, cause, measures, seconds FROM episodes"
-            " WHERE task = ? AND repeat = ? AND agent = ?",
+            "SELECT id, input, given, status, answer, score, feedback, usage, cause, measures, seconds, observed"
+            " FROM episodes WHERE task = ? AND repeat = ? AND agent = ?",
             [storable(task), repeat, agent],
         ).fetchone()
         if not row:
             return None
-        number, text, given, status, answer, score, feedback, usage, cause, measures, seconds = row
+        number, text, given, status, answer, score, feedback, usage, cause, measures, seconds, observed = row
         rows = self._db.execute(
             "SELECT node, advice, tool, observation, detail FROM steps WHERE episode = ? ORDER BY position",
             [number],
@@ -49,7 +49,7 @@ class Records:
         steps = _steps(rows)
         spent = {role: Usage(*counts) for role, counts in from_column(usage).items()}
         ending = (status, answer, score, feedback, spent, cause, from_column(measures), seconds)
-        episode = Episode(task, text, from_column(given), {}, steps, *ending)
+        episode = Episode(task, text, from_column(given), {}, steps, *ending, observed=from_column(observed))
         episode.recount()
         return episode
 
@@ -67,7 +67,7 @@ class Records:
             *(episode.task_id, repeat, agent, purpose.label, episode.input, to_column(episode.given)),
             *(episode.status, episode.answer, episode.score, episode.feedback, usage, episode.cause),
             *(purpose.phase, purpose.method, purpose.graph, purpose.mode, purpose.round, to_column(episode.measures)),
-            episode.seconds,
+            *(episode.seconds, to_column(episode.observed)),
         ]
         with self._db.atomic():
             number = self._db.execute(f"INSERT INTO episodes VALUES (NULL{',?' * len(row)})", _safe(row)).lastrowid

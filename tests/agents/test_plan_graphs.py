@@ -29,7 +29,7 @@ def log():
 
 @pytest.fixture
 def tools(log):
-    @pgraph.tool(effect="read", risk=lambda n: "high" if n > 100 else "low")
+    @pgraph.tool(effect="read", parallel=True, risk=lambda n: "high" if n > 100 else "low")
     def read(n: int) -> dict:
         log.append(("read", n))
         return {"value": n}
@@ -52,7 +52,7 @@ def test_independent_reads_are_under_way_together(is_async):
         await tasks.wait()
         return {"value": n}
 
-    read = pgraph.tool(waiting if is_async else blocking, effect="read")
+    read = pgraph.tool(waiting if is_async else blocking, effect="read", parallel=True)
     result, _ = carry_out([read], [free(read.__name__, n=n) for n in range(4)])
     assert (result.status, [each.facts["value"] for each in result.episode.actions]) == ("done", [0, 1, 2, 3])
 
@@ -60,7 +60,7 @@ def test_independent_reads_are_under_way_together(is_async):
 def test_a_read_that_needs_its_own_thread_still_works():
     with closing(sqlite3.connect(":memory:")) as db:
 
-        @pgraph.tool(effect="read")
+        @pgraph.tool(effect="read", parallel=True)
         def read(n: int) -> int:
             return db.execute("SELECT ?", [n]).fetchone()[0]
 
@@ -76,12 +76,12 @@ def test_no_read_passes_a_write_and_none_is_made_twice(tools, log):
 def test_a_step_does_not_take_an_equal_read_from_before_what_it_needs():
     looked, ready = asyncio.Event(), []
 
-    @pgraph.tool(effect="read")
+    @pgraph.tool(effect="read", parallel=True)
     async def wait() -> None:
         await looked.wait()
         ready.append(True)
 
-    @pgraph.tool(effect="read")
+    @pgraph.tool(effect="read", parallel=True)
     async def status() -> dict:
         looked.set()
         return {"ready": bool(ready)}
@@ -94,7 +94,7 @@ def test_a_step_does_not_take_an_equal_read_from_before_what_it_needs():
 def test_a_write_waits_for_the_reads_of_a_plan_that_was_given_up(log, is_undo):
     begun, written = threading.Event(), threading.Event()
 
-    @pgraph.tool(effect="read")
+    @pgraph.tool(effect="read", parallel=True)
     def read(n: int) -> dict:
         if n == 1:
             begun.wait(20)
@@ -165,7 +165,7 @@ def test_a_result_that_is_not_as_expected_stops_the_plan(tools, log):
 def test_the_episodes_of_a_run_share_a_rate_limit(simulated):
     times = []
 
-    @pgraph.tool(effect="read", rate_limit=(2, 60), timeout=1)
+    @pgraph.tool(effect="read", parallel=True, rate_limit=(2, 60), timeout=1)
     async def search() -> None:
         times.append(loop.now)
 

@@ -71,7 +71,7 @@ def test_every_call_of_a_reply_is_a_step_of_its_own_and_every_id_is_answered():
     asked, *answers = model.requests[1]["messages"][2:]
     ids = [each["id"] for each in asked["tool_calls"]]
     assert [answer["tool_call_id"] for answer in answers] == ids and len(set(ids)) == 3
-    assert [answer["content"][:5] for answer in answers] == ["sent", "Error", "said"]
+    assert [answer["content"][:5] for answer in answers] == ["sent", "Error", "Error"]
     assert (episode.tools, len(model.requests)) == (["resend", "apologise"], 2)
 
 

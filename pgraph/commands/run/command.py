@@ -6,11 +6,13 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from pgraph.agents import PROMPTS
-from pgraph.agents.strict import StrictPolicy, trace
+from pgraph.agents.solver import unmade_calls
+from pgraph.agents.strict import Judge, StrictPolicy, trace
 from pgraph.commands.run.settings import RunSettings, RunSetup
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Agent, Episode, Step
@@ -24,11 +26,13 @@ from pgraph.display.progress import watching
 from pgraph.documents.files import write_text
 from pgraph.envs.tool_files import ToolSource
 from pgraph.errors import InputError, Stopped
+from pgraph.graph.schema import Edge, Node
 from pgraph.results.run import RunResult, audit_log
 from pgraph.runtime.bare_episode import NO_REQUEST
 from pgraph.runtime.llm.budget import BudgetSpent
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.llm.roles import build_models
+from pgraph.runtime.outages import blamed
 from pgraph.runtime.resume.folder import new_folder, open_run, open_runner
 from pgraph.runtime.resume.identity import (
     FREE_GUARDS,
@@ -43,13 +47,19 @@ from pgraph.runtime.runner import Runner
 from pgraph.runtime.tools.doubts import Waiting
 from pgraph.store.breaker import Breaker
 from pgraph.store.plan_cache import CachedPlan, PlanCache
+from pgraph.store.records import Records
 from pgraph.training.modes import Agents
 
 AUDIT_LOG = "audit.jsonl"
 
 
 async def carry_out(
-    settings: RunSettings, tools: ToolSource, input: Mapping[str, Any] | None, request: str, progress: bool | Progress
+    settings: RunSettings,
+    tools: ToolSource,
+    input: Mapping[str, Any] | None,
+    request: str,
+    progress: bool | Progress,
+    judge: Judge | None = None,
 ) -> RunResult:
     graph = settings.graph
     if graph is None and settings.strict:
@@ -72,7 +82,7 @@ async def carry_out(
             open_run(settings, identity, models, watcher) as opened,
             open_runner(opened, env, settings, watcher) as runner,
         ):
-            return await _Run(setup, task, replace(runner, is_scored=False), out).finish()
+            return await _Run(setup, task, replace(runner, is_scored=False), out, judge).finish()
 
 
 def _identity(setup: RunSetup, task: Task) -> dict[str, Any]:
@@ -96,8 +106,23 @@ def _identity(setup: RunSetup, task: Task) -> dict[str, Any]:
     }
 
 
+class _Verdicts:
+    """A judge whose verdicts are stored, so that a resumed run goes the same way."""
+
+    def __init__(self, judge: Judge, records: Records) -> None:
+        self._judge, self._records, self._numbers = judge, records, count()
+
+    def __call__(self, node: Node, edge: Edge, facts: Mapping[str, Any]) -> bool:
+        key = f"verdict {next(self._numbers)} {digest(str(edge))}"
+        if (verdict := self._records.get(key)) is None:
+            with blamed(f"The judge failed on the edge {edge}"):
+                self._records.set(key, verdict := bool(self._judge(node, edge, facts)))
+        return bool(verdict)
+
+
 class _Run:
-    def __init__(self, setup: RunSetup, task: Task, runner: Runner, out: Path) -> None:
+    def __init__(self, setup: RunSetup, task: Task, runner: Runner, out: Path, judge: Judge | None) -> None:
+        self._judge = judge and _Verdicts(judge, runner.records)
         self._setup, self._task, self._runner, self._out = setup, task, runner, out
         self._records, settings = runner.records, setup.settings
         self._breaker = Breaker(settings.breaker, settings.breaker_rules) if settings.breaker else None
@@ -120,7 +145,8 @@ class _Run:
     def _agent(self) -> Agent:
         setup, models = self._setup, self._runner.models.models
         agents = Agents(setup.settings, models.get("solver", NoModel()), setup.workflows, self._cached_plan(), models)
-        return agents.of(setup.graph if setup.settings.graph else None)
+        agent = agents.of(setup.graph if setup.settings.graph else None)
+        return replace(agent, judge=self._judge) if isinstance(agent, StrictPolicy) else agent
 
     def _cached_plan(self) -> dict[str, Any]:
         """As it was when the run began, so that a resumed run goes the same way."""
@@ -147,6 +173,8 @@ class _Run:
         except Waiting as stop:
             if all(step is not stop.step for step in episode.steps):
                 episode.steps.append(replace(stop.step, observation="Waiting for a person."))
+            if stop.question.outcome.get("failure"):  # the write's backend may be down, whatever a person finds
+                self._tell_breaker(failed=True)
             message = stop.question.describe(self._out)
             return self._save(
                 episode, started, status="waiting", message=message, question=stop.question, resumable=True
@@ -181,10 +209,12 @@ class _Run:
         if self._breaker and not self._breaker_is_open:
             self._breaker.report(self._name, failed)
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, episode: Episode, is_over: bool) -> Iterator[str]:
+        if is_over and (unmade := list(unmade_calls(episode.steps))):
+            yield f"The model sent calls in advance that were not made as sent: {', '.join(unmade)}."
         if self._breaker_is_open or not self._setup.settings.has_model:
-            if any(edge.condition and not edge.when for edge in self._graph.edges):
-                yield "With no --model, edges whose condition is only prose are never taken."
+            if not self._judge and any(edge.condition and not edge.when for edge in self._graph.all_edges):
+                yield "With no --model, a person is asked about each condition that is only prose."
             if self._task.input != NO_REQUEST and (self._breaker_is_open or not self._setup.settings.review):
                 yield "With no --model, nothing reads --request."
 
@@ -199,7 +229,7 @@ class _Run:
             "facts": episode.facts,
             "undone": [step.call for step in reversed(episode.steps) if step.undo == "done"],
             "fallback": self._breaker_is_open,
-            "notes": list(self._notes()),
+            "notes": list(self._notes(episode, is_over=not stop)),
         }
         result = RunResult(**found | stop, graph=graph.digest, usage=episode.usage, out=self._out, episode=episode)
         seconds = (self._records.get("seconds") or 0) + (time.perf_counter() - started if started else 0)

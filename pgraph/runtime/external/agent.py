@@ -33,6 +33,7 @@ from pgraph.runtime.user_code import call
 _EPISODE = "your_agent"
 """Its calls cannot be seen from here, so where they may be real writes, the whole episode is journaled as one."""
 _IN_DOUBT = "was interrupted in an episode with real writes"
+_AGAIN = "must run its finished episodes again for new scores, which repeats their real writes,"
 _CUT_SHORT = "The episode was interrupted after a real write, and was not run again."
 
 
@@ -101,12 +102,26 @@ class OwnAgentRunner(Runner):
         if not self._writes:
             return False
         begun, outcome = self.journal.tool_call(key := _call_key(task, repeat, agent))
-        if outcome or not begun or self.records.episode(task.id, repeat, agent):
+        if not begun or self.records.episode(task.id, repeat, agent):
+            return False
+        if outcome:
+            self._require_leave_to_repeat(begun)
             return False
         question = self.journal.questions.ask(f"{key}:doubt:{begun}", "doubt", _EPISODE, {"task": task.id}, _IN_DOUBT)
         if question.answer is None:
             raise Stopped(question.describe(self.folder))
         return question.answer
+
+    def _require_leave_to_repeat(self, begun: int) -> None:
+        """A finished episode lost its score to a change. One answer holds for all that lost theirs to this one."""
+        key = digest([_EPISODE, "again", begun, self.records.get("identity")])
+        question = self.journal.questions.ask(key, "approval", _EPISODE, {}, _AGAIN)
+        if question.answer is None:
+            raise Stopped(question.describe(self.folder))
+        if not question.answer:
+            raise Stopped(
+                f"{question.by} said not to repeat the finished episodes' real writes, so the run cannot go on."
+            )
 
     async def _advised(self, adviser: Adviser, task: Task, repeat: int, key: str) -> Episode:
         episode, world, asked = Episode.of(task), self.env.open(task), _Asked()

@@ -39,6 +39,8 @@ class ToolCall:
     threads: Executor | None
     timeout: float | None
     rates: RateLimits
+    scope: str = ""
+    """Stands for the episode, however often it is run."""
     result: Any = None
     """What the tool returned, for its hooks."""
     found: dict[str, Any] | None = None

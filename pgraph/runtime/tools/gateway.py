@@ -37,7 +37,7 @@ class ToolGateway:
     ) -> None:
         self._rates = rates or RateLimits()
         self._tools, self._threads, self._calls = tools, threads, calls
-        self._key = scope
+        self._scope = self._key = scope
         """A digest of the calls so far."""
         self._repeats = Repeats()
         self._to_undo: list[ToolCall] = []
@@ -93,7 +93,7 @@ class ToolGateway:
 
     def _call(self, tool: Tool, step: Step, arguments: dict[str, Any]) -> ToolCall:
         timeout = self._calls.timeout(tool, self._threads)
-        return ToolCall(tool, step, arguments, self._key, self._threads, timeout, self._rates)
+        return ToolCall(tool, step, arguments, self._key, self._threads, timeout, self._rates, self._scope)
 
     def _independent_reads(self, step: Step) -> Iterator[ToolCall]:
         """No read passes a call that changes something, or one that must be alone."""

@@ -132,4 +132,4 @@ class RealCalls(Calls):
         return replace(found, settled=True)
 
     def _begin(self, call: ToolCall, begun: int) -> None:
-        self._journal.begin_tool(call.key, call.name, call.step.arguments, begun)
+        self._journal.begin_tool(call.key, call.name, call.step.arguments, begun, call.scope)

@@ -30,6 +30,21 @@ class ScoredCalls(RealCalls):
         if "tool_retries" in guards.model_fields_set:
             self._outage_retries = guards.tool_retries
         self._skipped: list[ToolCall] = []
+        self._ahead: dict[str, str] | None = None
+        """The writes of the episode's earlier tries that this one has not reached."""
+
+    async def make(self, call: ToolCall) -> Outcome:
+        if self._ahead is None:
+            self._ahead = self._journal.begun_writes(call.scope)
+        self._ahead.pop(call.key, None)
+        return await super().make(call)
+
+    def _objections(self, call: ToolCall) -> list[str]:
+        objections = super()._objections(call)
+        if call.is_write and (self._ahead or self._journal.has_unscoped_write(call.name, call.step.arguments)):
+            made = ", ".join(dict.fromkeys(self._ahead.values())) if self._ahead else call.name
+            objections.append(f"is of an episode that went another way before and called {made},")
+        return objections
 
     async def _guarded(self, call: ToolCall, begun: int) -> Outcome:
         """A repeat is the agent's fault, so it fails the call and waits for nobody."""
