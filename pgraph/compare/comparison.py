@@ -174,7 +174,9 @@ class Comparison(BaseModel, frozen=True):
         return alone.model_copy(update=paired)
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self._scores(), self.tasks and self.tasks.in_words, left_out(self.left_out)]))
+        return " ".join(
+            filter(None, [self._scores(), self.tasks.in_words if self.tasks else "", left_out(self.left_out)])
+        )
 
     def _scores(self) -> str:
         if self.verdict and self.interval:

@@ -71,12 +71,8 @@ class Request:
         return payload
 
     def without_secrets(self) -> "Request":
-        described = hide([[tool.description, tool.parameters] for tool in self.tools])
         tools = [
-            tool
-            if [tool.description, tool.parameters] == [text, schema]
-            else replace(tool, description=text, parameters=schema)
-            for tool, (text, schema) in zip(self.tools, described, strict=True)
+            replace(tool, description=hide(tool.description), parameters=hide(tool.parameters)) for tool in self.tools
         ]
         hidden = replace(self, messages=hide(list(self.messages)), tools=tools, schema=hide(self.schema))
         return replace(hidden, params=hide(dict(self.params))) if self.params else hidden

@@ -70,7 +70,7 @@ class Corpus:
 
     def tasks(self) -> list[Task]:
         """One for each episode, with every answer that was given or expected for it."""
-        answers = defaultdict(list)
+        answers: defaultdict[str, list[str]] = defaultdict(list)
         for task, answer in sorted(self.answers):
             answers[task] += [answer] if answer else []
         return [

@@ -44,7 +44,8 @@ def _fields(
 ) -> Iterator[tuple[tuple[str, ...], Personal, str]]:
     """A `name` is a person's where it stands beside an `email`, say."""
     if isinstance(value, dict):
-        is_a_person = any(how_personal((str(key),)) is Personal.SURELY for key in value)
+        has_a_name = "name" in value or "Name" in value
+        is_a_person = has_a_name and any(how_personal((str(key),)) is Personal.SURELY for key in value)
         for key, item in value.items():
             yield from _fields(item, (*path, str(key)), is_a_person)
     elif isinstance(value, list):

@@ -64,8 +64,11 @@ class RunResult(BaseModel, frozen=True):
     def _without_secrets(self, serialize: SerializerFunctionWrapHandler) -> Any:
         return hide(serialize(self))
 
-    def __repr_str__(self, join_str: str) -> str:
-        return hide(super().__repr_str__(join_str))
+    def __repr__(self) -> str:
+        return hide(super().__repr__())
+
+    def __str__(self) -> str:
+        return hide(super().__str__())
 
     @property
     def exit_code(self) -> int:

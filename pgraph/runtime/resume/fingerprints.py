@@ -124,7 +124,7 @@ class _Description:
     def _held(
         self, holder: object, values: Mapping[Any, Any], inner: Callable[[Any], Any], changing: Iterable[str] = ()
     ) -> list[Any]:
-        described = []
+        described: list[Any] = []
         for name, value in values.items():
             if isinstance(value, str) and is_secret_name(str(name)) and hide(value) != value:
                 described.append(None)  # a key may be renewed
