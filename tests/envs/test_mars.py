@@ -10,7 +10,8 @@ import pytest
 from pgraph.api.environments import true_rules
 from pgraph.envs.bundled import mars
 from pgraph.envs.bundled.mars.checkout import find_checkout, private_modules
-from pgraph.envs.bundled.mars.game import Game, _official_env
+from pgraph.envs.bundled.mars.game import Game
+from pgraph.envs.bundled.mars.maps import official_env
 from pgraph.errors import InputError
 from tests.support.gold import load, play
 from tests.support.scripted import call
@@ -76,7 +77,8 @@ def test_games_of_different_worlds_can_take_turns(checkout):
 
 
 def test_a_stored_map_plays_as_the_engines_own(checkout):
-    game, env = Game(checkout, "all", 1), _official_env(private_modules(checkout, "all", 1), 1)
+    Game(checkout, "all", 1)
+    game, env = Game(checkout, "all", 1), official_env(private_modules(checkout, "all", 1), 1)
     for action in ["move_left", "do", "move_up"] * 3:
         seen, info = game.act(action), env.step(env.action_names.index(action))[-1]
     assert (game._env.info["semantic"] == info["semantic"]).all() and seen["health"] == info["inventory"]["health"]

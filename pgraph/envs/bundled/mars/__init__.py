@@ -12,7 +12,7 @@ from statistics import fmean
 from pgraph.core.environment import Environment
 from pgraph.core.task import Splits, Task
 from pgraph.envs.bundled.mars.checkout import WORLDS, constants, find_checkout, missing, set_up
-from pgraph.envs.bundled.mars.game import LENGTH
+from pgraph.envs.bundled.mars.maps import LENGTH
 from pgraph.envs.bundled.mars.player import Player
 from pgraph.envs.bundled.mars.wording import rules_in_words
 from pgraph.envs.loader import Wanted

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from pgraph.envs.bundled.mars.checkout import private_modules
+from pgraph.envs.bundled.mars.maps import find_map, official_env
 
-LENGTH = 1000
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _VITALS = ("health", "food", "drink", "energy")
 _OFFSETS = sorted(
@@ -50,32 +49,11 @@ class _GameOver(Exception):
     """The controller would play on after the end."""
 
 
-class _Map(NamedTuple):
-    materials: Any
-    creatures: list[tuple[str, tuple[int, int]]]
-    random_state: Any
-
-
-def _official_env(mars: Any, seed: int) -> Any:
-    env = mars.env.Env(seed=seed, length=LENGTH, args=SimpleNamespace(gen_world=False, load_world=Path()))
-    env.reset()
-    return env
-
-
-@lru_cache(maxsize=1024)
-def _generated(checkout: Path, variant: str, seed: int) -> _Map:
-    """Making a map takes longer than most games on it."""
-    world = _official_env(private_modules(checkout, variant, seed), seed)._world
-    creatures = [(type(each).__name__, tuple(each.pos)) for each in world.objects[1:]]
-    return _Map(world._mat_map, creatures, world.random.get_state())
-
-
 class Game:
     def __init__(self, checkout: Path, variant: str, seed: int) -> None:
         self._mars = mars = private_modules(checkout, variant, seed)
-        self._map = _generated(checkout, variant, seed)
-        mars.worldgen.generate_world = self._lay_out
-        self._env = env = _official_env(mars, seed)
+        mars.worldgen.generate_world = partial(find_map(checkout, variant, seed).lay_out, mars.objects)
+        self._env = env = official_env(mars, seed)
         self._official_step, env.step = env.step, self._step
         balance = env._balance_chunk
         # A chunk's creatures are a set, whose order would differ from one process to the next.
@@ -184,9 +162,3 @@ class Game:
         walkable = self._mars.constants.walkable
         walkable[:] = dict.fromkeys(walkable)  # every move of a cow or skeleton appends to it
         return outcome
-
-    def _lay_out(self, world: Any, player: Any) -> None:
-        world._mat_map[:] = self._map.materials
-        for kind, position in self._map.creatures:
-            world.add(getattr(self._mars.objects, kind)(world, position, player))
-        world.random.set_state(self._map.random_state)

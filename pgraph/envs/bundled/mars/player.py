@@ -10,7 +10,8 @@ from pgraph.core.model import Ask
 from pgraph.core.task import Score, Task
 from pgraph.core.tools.tool import Functions, tool
 from pgraph.core.world import World
-from pgraph.envs.bundled.mars.game import LENGTH, Game, Sight
+from pgraph.envs.bundled.mars.game import Game, Sight
+from pgraph.envs.bundled.mars.maps import LENGTH
 
 Placed = Literal["stone", "table", "furnace", "plant"]
 Made = Literal["wood_pickaxe", "stone_pickaxe", "iron_pickaxe", "wood_sword", "stone_sword", "iron_sword"]
