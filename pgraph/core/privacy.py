@@ -87,14 +87,6 @@ def redact_command(command: str) -> str:
     )
 
 
-def redact_data(data: Any) -> Any:
-    return data
-
-
-def data_redactor() -> Any:
-    return redact_data
-
-
 def _in_addresses(params: Mapping[str, Any]) -> Iterator[str]:
     for value in params.values():
         if isinstance(value, str) and _ADDRESS.fullmatch(value):

@@ -14,7 +14,7 @@ from pgraph.agents.solver import Solver
 from pgraph.core.chat.transcript import Transcript
 from pgraph.core.episode import Agent, Episode, Situation
 from pgraph.core.model import no_model
-from pgraph.core.privacy import redact, redact_data
+from pgraph.core.privacy import redact
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.core.text import digest
@@ -80,7 +80,7 @@ class OwnAgentRunner(Runner):
             return stored
         try:
             if self._has_written(task, repeat, agent.key):
-                episode = replace(Episode.of(task), status="failed", feedback=_CUT_SHORT)
+                episode = replace(Episode.of(task), status="spoiled", cause=_CUT_SHORT)
             else:
                 episode = await self._advised(agent.adviser, task, repeat, _call_key(task, repeat, agent.key))
         except (_Crashed, InputError):
@@ -142,8 +142,8 @@ class OwnAgentRunner(Runner):
             transcript, outcome = _read(await self._call_agent(world.task, guide, asked), task)
 
         for step in transcript.steps:
-            step.observation = redact(step.observation) if step.error else redact_data(step.observation)
-            step.facts = redact_data(step.facts)
+            if step.error:
+                step.observation = redact(step.observation)
         guide.follow(episode, transcript.steps)
         if episode.actions and not asked.futures:
             raise InputError(

@@ -1,5 +1,6 @@
 """Which of the user's functions and objects were given, and with what values. Their files count whole, in `sources`."""
 
+import dis
 import hashlib
 import inspect
 import re
@@ -11,7 +12,7 @@ from dataclasses import is_dataclass
 from datetime import date
 from decimal import Decimal
 from enum import Enum
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
@@ -161,9 +162,17 @@ def _members(kind: type) -> dict[str, Any]:
 
 
 def _is_argument(kind: type, attribute: str) -> bool:
-    """Whether the class takes it when it is built. A field with a default factory makes its own value."""
-    parameter = inspect.signature(kind).parameters.get(attribute.lstrip("_"))
-    return parameter is not None and repr(parameter.default) != "<factory>"
+    return attribute.lstrip("_") in _arguments(kind)
+
+
+@lru_cache(maxsize=1024)
+def _arguments(kind: type) -> set[str]:
+    """What a class is built with and never sets again. A field with a default factory makes its own value."""
+    given = {name for name, each in inspect.signature(kind).parameters.items() if repr(each.default) != "<factory>"}
+    for name, method in _members(kind).items():
+        if isinstance(method, FunctionType) and not name.endswith("init__"):
+            given -= {each.argval.lstrip("_") for each in dis.get_instructions(method) if each.opname == "STORE_ATTR"}
+    return given
 
 
 def _attributes(value: object) -> dict[str, Any]:
