@@ -82,7 +82,7 @@ def simulate(cell: Cell, quick: bool = True) -> Curve:
     solver, proposer = SimulatedSolver(procedure, seed), SimulatedProposer(procedure, seed, cell.proposer == "erring")
     models = {"solver": solver, "guide": SimulatedGuide(procedure, seed), "refiner": proposer}
     env = procedure.environment((TRAIN, cell.validation, TEST), seed)
-    settings = {"model": solver, "refiner": "model", "seed": seed, "rounds": 1000, "test": False}
+    settings = {"model": solver, "refiner": "model", "seed": seed, "rounds": 1000, "test": False, "workbench": False}
     experiment = prepare(env, settings | SETTINGS[cell.arm])
     examiner = Examiner(procedure, experiment.splits.test)
     curve: Curve = [(0, 0.0)]

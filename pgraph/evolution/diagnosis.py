@@ -1,4 +1,4 @@
-"""What went wrong most often in a round's training episodes."""
+"""What went wrong most often in a graph's training episodes."""
 
 import re
 from collections import Counter
@@ -24,13 +24,17 @@ def diagnose(episodes: Sequence[Episode]) -> list[str]:
 
     # A cause that only repeats a tool's error would hide the next one.
     unexplained = [episode for episode in failed if not any(step.error == "tool" for step in episode.steps[-2:])]
-    cause, causes = _commonest([_FACTS.sub("", episode.cause) for episode in unexplained])
+    cause, causes = _commonest(list(map(cause_of, unexplained)))
     feedback, feedbacks = _commonest([episode.feedback for episode in failed])
     if causes:
         lines.append(f"Commonest cause, in {causes} of {len(failed)} failed episodes: {cause}")
     if feedbacks > causes:
         lines.append(f"Commonest feedback, in {feedbacks} of {len(failed)} failed episodes: {feedback}")
     return lines
+
+
+def cause_of(episode: Episode) -> str:
+    return _FACTS.sub("", episode.cause)
 
 
 def _commonest(texts: Sequence[str]) -> tuple[str, int]:
@@ -41,4 +45,5 @@ def _commonest(texts: Sequence[str]) -> tuple[str, int]:
     if not alike:
         return "", 0
     most = max(alike.values(), key=len)
-    return clip(" ".join(most[0].split()), _LONGEST), len(most)
+    example = clip(" ".join(most[0].split()), _LONGEST)
+    return example if len(set(most)) == 1 else f"{example} (The numbers vary.)", len(most)

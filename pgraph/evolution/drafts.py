@@ -1,5 +1,6 @@
-"""A graph that is being tried on training tasks, and what its runs show."""
+"""A graph that is being tried on training tasks, and where a round gets one."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,8 +9,11 @@ from statistics import fmean
 from pgraph.core.episode import Episode
 from pgraph.core.task import Task
 from pgraph.core.text import clip
-from pgraph.evolution.gates.pairs import Pair, chunks, saving
+from pgraph.evolution.history import Round
+from pgraph.evolution.pairs import Pair, chunks, saving
+from pgraph.evolution.parts import RefinerModel
 from pgraph.evolution.search import Search
+from pgraph.evolution.vetting import Objection, Vetting
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Graph
 
@@ -23,6 +27,9 @@ class Draft:
     graph: Graph
     edits: Edits = field(default_factory=Edits)
     """Those of the proposal that made it."""
+    objection: Objection | None = None
+    is_last: bool = False
+    """Whether its refiner wants no further round."""
     scores: dict[str, float] = field(default_factory=dict)
     """On every task that it has run, by id."""
     runs: dict[str, tuple[Task, Episode]] = field(default_factory=dict)
@@ -38,7 +45,7 @@ class Draft:
 
     @property
     def failures(self) -> list[Task]:
-        return [task for task, episode in self.runs.values() if episode.score < 1]
+        return [task for task, episode in self.runs.values() if episode.score < 1 and not episode.is_spoiled]
 
     @property
     def score(self) -> float:
@@ -90,6 +97,49 @@ class Draft:
         for trouble, times in Counter(map(_trouble, harmed)).most_common(2):
             sentences.append(f"In {times} of them: {trouble}")
         return " ".join(sentences)
+
+
+@dataclass
+class Drafter(ABC):
+    """Gets each round its candidate from the refiner."""
+
+    search: Search
+    train: Sequence[Task]
+    vetting: Vetting
+    model: RefinerModel
+    description: str
+    """What the agent is for."""
+    inherited: Sequence[Round]
+    """The rejections of the run that this one started from."""
+
+    @property
+    def memory(self) -> list[Round]:
+        return [*self.inherited, *filter(None, (each.rejection for each in self.search.rounds))]
+
+    @property
+    def has_replies(self) -> bool:
+        return self.model.has_replies
+
+    async def study(self, parent: Draft) -> None:  # noqa: B027 - the batch may be enough
+        """Learn more of the parent than its batch has shown."""
+
+    async def is_solved(self, parent: Draft) -> bool:
+        """Whether the parent's scores leave nothing to learn."""
+        return False
+
+    def would_rewrite(self, graph: Graph) -> bool:
+        """Whether the retained graph gets a closing round, in which it is rewritten for a reader."""
+        return False
+
+    @abstractmethod
+    async def draft(self, parent: Draft, is_rewrite: bool) -> Draft:
+        """Vetted, and with its edits to the parent. Raises UnreadableReply."""
+
+    async def _has_full_validation(self) -> bool:
+        parent = self.search.parent
+        if all(episode.score == 1 for episode in parent.episodes):
+            await self.search.validate(parent)
+        return parent.score == 1
 
 
 def _course(episode: Episode) -> object:

@@ -1,6 +1,7 @@
 """The record of a round, and how episodes are run and averaged."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Literal, Protocol
 
 from pydantic import BaseModel
@@ -12,6 +13,8 @@ from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Graph
 
 Decision = Literal["accepted", "rejected", "invalid", "duplicate", "no_verdict"]
+NOTEBOOK = "notebook"
+"""In a run's records: the refiner's notes."""
 
 
 class Round(BaseModel, frozen=True):
@@ -22,7 +25,7 @@ class Round(BaseModel, frozen=True):
     edits: Edits | None = None
     """None when the refiner's reply could not be read, or was never given."""
     dropped: Edits | None = None
-    """What was left out of the proposal, where only `edits`, a part of it, was accepted."""
+    """In runs of 0.2.0 and before: what was left out of a proposal of which only `edits` was accepted."""
     parent: str
     candidate: str | None = None
     """Like `parent`, a graph's digest."""
@@ -33,6 +36,8 @@ class Round(BaseModel, frozen=True):
     """None unless the candidate ran on every validation task."""
     lesson: str = ""
     """What went wrong when a rejected candidate ran on training tasks."""
+    rewrite: bool = False
+    """Whether it is a closing round, in which the graph is only rewritten for a reader."""
 
     @property
     def rejection(self) -> "Round | None":
@@ -76,5 +81,5 @@ class Evaluate(Protocol):
 
 
 def mean_score(episodes: Sequence[Episode]) -> float:
-    """Rounded, so that the order of a sum cannot turn a tie into a loss."""
-    return round(sum(episode.score for episode in episodes) / len(episodes), 12)
+    """Of those that were not spoiled. It is rounded, so that the order of a sum cannot turn a tie into a loss."""
+    return round(fmean([episode.score for episode in episodes if not episode.is_spoiled] or [0]), 12)

@@ -1,40 +1,34 @@
 """The algorithm, from the first validation to the last. It never sees the test split."""
 
 import random
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from pgraph.core.plugins import PartError, call_part
 from pgraph.core.task import Task
+from pgraph.envs.splits import kinds_in_turn
 from pgraph.errors import Stopped
-from pgraph.evolution.drafts import Draft
+from pgraph.evolution.drafts import Draft, Drafter
 from pgraph.evolution.history import Decision, Round
 from pgraph.evolution.parts import Gate, Judgement, UnreadableReply
-from pgraph.evolution.proposer import Proposer
-from pgraph.evolution.round_rules import RoundRules
 from pgraph.evolution.search import Candidate, Search
-from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Graph
 from pgraph.models.text.external import AwaitingReply
-
-_SOLVED = "Nothing is left to learn: the graph has full scores in training and on validation"
 
 
 @dataclass
 class Evolution:
-    rules: RoundRules
     search: Search
-    proposer: Proposer
+    drafter: Drafter
     gate: Gate
     train: Sequence[Task]
     batch: int
     seed: int = 0
-    revisions: int | None = None
+    replays: bool = True
+    """Whether all rounds share the replies to identical requests."""
     ending: str = ""
     """Why training ended before its last round, if it did."""
-    _flawed: set[str] = field(default_factory=set)
-    """The digests of the graphs that have failed a training task."""
 
     @property
     def graph(self) -> Graph:
@@ -44,19 +38,19 @@ class Evolution:
     async def start(self) -> None:
         await call_part(self.gate, "measure", self.search.retained, self.search)
 
-    async def run(self, count: int) -> AsyncIterator[tuple[Round, Graph | None]]:
-        """Yields each round with its candidate. One that is cut short is yielded as `no_verdict`."""
+    async def run(self, count: int, rewrites: Collection[int] = ()) -> AsyncIterator[tuple[Round, Graph | None]]:
+        """Yields each round with its candidate. One that is cut short is yielded as `no_verdict`.
+
+        A closing rewrite is a round beyond the `count`. `rewrites` are the numbers of those that a resumed run has had.
+        """
         search = self.search
-        while search.number < count and not self.ending:
-            if not self.proposer.has_replies:
-                self.ending = "Training ends here: the refiner has given as many replies as max_refiner_calls allows."
-                return
-            search.number += 1
-            search.repeat = self.rules.repeat(search.number)
-            search.parent = await call_part(self.gate, "select", search)
+        while aim := self._next_aim(count, rewrites):
+            search.number = len(search.rounds) + 1
+            search.repeat = 0 if self.replays else search.number
+            search.parent = await call_part(self.gate, "select", search) if aim == "score" else search.retained
             if not isinstance(search.parent, Candidate):
                 raise PartError(f"{type(self.gate).__name__}.select must return a candidate of search.pool.", "gate")
-            known: dict[str, Any] = {"number": search.number, "parent": search.parent.graph.digest}
+            known: dict[str, Any] = {"parent": search.parent.graph.digest, "rewrite": aim == "rewrite"}
             try:
                 outcome = await self._round(known)
             except AwaitingReply:  # the round goes on once the reply is there
@@ -67,57 +61,51 @@ class Evolution:
             if outcome:
                 yield self._record(known, *outcome)
 
-    async def finish(self) -> None:
-        """See to it that the retained graph has its validation score."""
-        await self.search.validate(self.search.retained)
+    def _next_aim(self, count: int, rewrites: Collection[int]) -> Literal["score", "rewrite"] | None:
+        rounds = self.search.rounds
+        has_rounds = not self.ending and self._rounds_for_score < count
+        if not self.drafter.has_replies:
+            if has_rounds:
+                self.ending = "Training ends here: the refiner has given as many replies as max_refiner_calls allows."
+            return None
+        if len(rounds) + 1 in rewrites:
+            return "rewrite"
+        if has_rounds:
+            return "score"
+        is_due = count and not (rounds and rounds[-1].rewrite) and self.drafter.would_rewrite(self.graph)
+        return "rewrite" if is_due else None
 
     async def _round(self, known: dict[str, Any]) -> tuple[Decision, str] | None:
         """Fills in what becomes known of the round. None if there is no need for it."""
-        search, rules = self.search, self.rules
-        drafting = rules.drafting(self.proposer, search, self.train, self.revisions)
-
+        search, is_rewrite = self.search, known["rewrite"]
         parent = Draft(search.parent.graph)
-        await parent.run(self._batch(search.number), search, "train")
-        known["train"] = parent.score
-        await drafting.study(parent)
-        search.batch = list(parent.runs.values())
-        if parent.failures:
-            self._flawed.add(parent.graph.digest)
-        if search.is_free(parent.episodes) and await self._is_solved(parent):
-            self.ending = f"{_SOLVED}, and spends no tokens."
+        await parent.run(self._batch(max(1, self._rounds_for_score + (not is_rewrite))), search, "train")
+        await self.drafter.study(parent)
+        known["train"], search.batch = parent.score, list(parent.runs.values())
+        if not is_rewrite and search.is_free(parent.episodes) and await self.drafter.is_solved(parent):
+            self.ending = "Nothing is left to learn: the graph fails no training task, and spends no tokens."
             return None
 
         try:
-            draft = await drafting.draft(parent)
+            draft = await self.drafter.draft(parent, is_rewrite)
         except UnreadableReply as cause:
             return "invalid", str(cause)
-        is_revised = draft.edits.apply(parent.graph) != draft.graph
-        known["edits"] = Edits.between(parent.graph, draft.graph) if is_revised else draft.edits
-        known["candidate"] = draft.graph
-        if draft.graph.digest == parent.graph.digest and await self._is_solved(parent):
-            self.ending = f"{_SOLVED}, and the refiner proposes no edit."
-        if objection := self.proposer.objection(draft, parent, is_final=True):
-            return objection
+        known.update(edits=draft.edits, candidate=draft.graph)
+        if draft.is_last and draft.graph.digest == parent.graph.digest:
+            self.ending = self.ending or "Nothing is left to learn: the refiner proposes no edit."
+        if draft.objection:
+            return draft.objection
 
         candidate = Candidate(draft.graph)
         accepted, reason = await self._judge(candidate)
-        if not accepted and (rest := await rules.split(draft.graph, search)):
-            part, edits = Candidate(rest), Edits.between(parent.graph, rest)
-            if not self.proposer.objection(Draft(rest, draft.edits), parent, is_final=True):
-                second = await self._judge(part)
-                if second.accepted:
-                    candidate, accepted, reason = part, True, f"{second.reason}, without the edits that did harm"
-                    known.update(edits=edits, dropped=Edits.between(rest, draft.graph), candidate=rest)
-
         known.update(validation_before=search.parent.score, validation=candidate.score)
-        if accepted:
-            search.accept(candidate)
-            return "accepted", reason
-        known["lesson"] = draft.lesson(parent) if draft.scores else ""
-        return "rejected", reason
-
-    async def _is_solved(self, parent: Draft) -> bool:
-        return parent.graph.digest not in self._flawed and await self.rules.is_solved(parent, self.search)
+        if not accepted:
+            known["lesson"] = draft.lesson(parent) if draft.scores else ""
+            return "rejected", reason
+        search.accept(candidate)
+        if draft.is_last:
+            self.ending = self.ending or "Training ends here: the refiner is done."
+        return "accepted", reason
 
     async def _judge(self, candidate: Candidate) -> Judgement:
         await call_part(self.gate, "measure", candidate, self.search)
@@ -132,14 +120,22 @@ class Evolution:
         return Judgement(bool(answer), f"{score}judged by {name}")
 
     def _record(self, known: dict[str, Any], decision: Decision, reason: str) -> tuple[Round, Graph | None]:
-        candidate = known.pop("candidate", None)
-        outcome = Round(decision=decision, reason=reason, candidate=candidate and candidate.digest, **known)
+        graph, number = known.pop("candidate", None), self.search.number
+        outcome = Round(number=number, decision=decision, reason=reason, candidate=graph and graph.digest, **known)
         self.search.rounds.append(outcome)
-        return outcome, candidate
+        return outcome, graph
+
+    @property
+    def _rounds_for_score(self) -> int:
+        return sum(not each.rewrite for each in self.search.rounds)
 
     def _batch(self, number: int) -> list[Task]:
-        """The next tasks in turn. Each later pass over them is shuffled anew."""
+        """The next tasks in turn, with one of each kind after another. Each later pass is shuffled anew."""
         size = min(self.batch, len(self.train))
         lap, index = divmod(number - 1, -(-len(self.train) // size))
-        order = random.Random(f"{self.seed}:{lap}").sample(self.train, len(self.train)) if lap else list(self.train)
+        order, seed = list(self.train), f"{self.seed}:{lap}"
+        if any(task.kind for task in order):
+            order = kinds_in_turn(order, lambda task: task.kind, seed)
+        elif lap:
+            order = random.Random(seed).sample(order, len(order))
         return (order + order)[index * size : (index + 1) * size]

@@ -10,7 +10,7 @@ from pgraph.core.model import Reply, Request
 from pgraph.core.plugins import PartError, call_part
 from pgraph.core.task import Task
 from pgraph.core.tools.tool import ToolSpec
-from pgraph.errors import InputError
+from pgraph.errors import InputError, PgraphError
 from pgraph.evolution.history import Round
 from pgraph.evolution.search import Candidate, Search
 from pgraph.graph.edits import Edits
@@ -30,6 +30,32 @@ def _no_objection(edits: Edits) -> None:
 
 async def no_refiner_model(request: Request) -> Reply:
     raise InputError("The refiner asked a model, and there is none. Name one with --refiner-model.")
+
+
+@dataclass
+class RefinerModel:
+    """Counts its replies, stored ones too, so that a resumed run meets the cap where the first start did."""
+
+    complete: Callable[[Request, int], Awaitable[Reply]]
+    """Takes the round's number too."""
+    most_replies: int | None = None
+    replies: int = 0
+
+    @property
+    def has_replies(self) -> bool:
+        return self.most_replies is None or self.replies < self.most_replies
+
+    async def ask(self, request: Request, number: int) -> Reply:
+        if not self.has_replies:
+            raise UnreadableReply(f"The refiner has given its {self.most_replies} replies.")
+        self.replies += 1  # before the wait, so that requests made at once cannot pass the cap
+        try:
+            reply = await self.complete(request, number)
+        except PgraphError:
+            self.replies -= 1
+            raise
+        self.replies -= reply.ending == "overflow"
+        return reply
 
 
 @dataclass(frozen=True)

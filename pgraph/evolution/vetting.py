@@ -1,17 +1,19 @@
-"""What refuses a candidate before it costs a rollout."""
+"""What refuses a candidate before it costs a validation."""
 
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from pgraph.core.episode import Episode
+from pgraph.core.task import Task
 from pgraph.core.text import clip
 from pgraph.core.tools.arguments import argument_errors
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.evolution import repairs
-from pgraph.evolution.history import Decision
+from pgraph.evolution.history import Decision, Round
 from pgraph.evolution.leaks import LeakDetector
-from pgraph.evolution.parts import Evidence
+from pgraph.evolution.use import GraphUse
 from pgraph.graph import checks
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import END, Graph
@@ -26,40 +28,42 @@ class Objection(NamedTuple):
 
 
 @dataclass
-class StructuralVetting:
+class Vetting:
     """Refuses a graph that could not be run."""
 
     tools: Mapping[str, ToolSpec]
-    advice_only: bool = field(default=False, kw_only=True)
+    use: GraphUse
+
+    def learn(self, tasks: Sequence[Task], episodes: Sequence[Episode]) -> None:
+        """These were shown to the refiner."""
 
     def repaired(self, candidate: Graph) -> Graph:
         """The graph that is checked and run in the place of the one that the edits made."""
         return candidate
 
-    def object_to(self, edits: Edits, candidate: Graph, evidence: Evidence, is_draft: bool = False) -> Objection | None:
-        if faults := list(islice(self._faults(edits, candidate, evidence), _MOST_FAULTS)):
-            return Objection("invalid", " ".join(faults))
-        return None
+    def objection(self, graph: Graph, parent: Graph, edits: Edits, rounds: Sequence[Round] = ()) -> Objection | None:
+        faults = " ".join(islice(self._refusals(graph, parent, edits), _MOST_FAULTS))
+        return Objection("invalid", faults) if faults else None
 
-    def _faults(self, edits: Edits, candidate: Graph, evidence: Evidence) -> Iterator[str]:
-        yield from self._graph_faults(candidate, evidence.graph)
-        if self.advice_only:
-            new = candidate.parts - evidence.graph.parts
-            if automatic := [node.id for node in candidate.nodes if node.auto and node in new]:
-                yield f"This run is for advice alone, so no node may have `auto`, as {automatic[0]!r} has."
-            if new.intersection(candidate.preconditions):
-                yield "This run is for advice alone, so it may have no preconditions."
-
-    def _graph_faults(self, candidate: Graph, parent: Graph) -> Iterator[str]:
-        errors = checks.errors(candidate, self.tools)
+    def faults(self, graph: Graph, parent: Graph) -> Iterator[str]:
+        """Those that keep it from being tried at all."""
+        errors = checks.errors(graph, self.tools)
         yield from (error.message for error in errors)
-        # With its ends deleted, a graph would pass for one whose dead ends are meant as ends.
-        if not errors and _has_marked_end(parent) and not _has_marked_end(candidate):
-            yield f"No path leads from {candidate.start!r} to an end: every end was deleted."
+        if not errors:
+            yield from self._lost_ends(graph, parent)
+        yield from self.use.faults(graph)
+
+    def _refusals(self, graph: Graph, parent: Graph, edits: Edits) -> Iterator[str]:
+        return self.faults(graph, parent)
+
+    def _lost_ends(self, graph: Graph, parent: Graph) -> Iterator[str]:
+        """With its ends deleted, a graph would pass for one whose dead ends are meant as ends."""
+        if _has_marked_end(parent) and not _has_marked_end(graph):
+            yield f"No path leads from {graph.start!r} to an end: every end was deleted."
 
 
 @dataclass
-class PaperVetting(StructuralVetting):
+class PaperVetting(Vetting):
     """The published checks: every edge joins two nodes, and every node leads to one that no edge leaves."""
 
     cycles: bool = True
@@ -68,50 +72,51 @@ class PaperVetting(StructuralVetting):
         graph = candidate if self.cycles else repairs.without_cycles(candidate)
         return repairs.with_ends_marked(repairs.with_toolless_actions_as_reasoning(graph, self.tools))
 
-    def _graph_faults(self, candidate: Graph, parent: Graph) -> Iterator[str]:
-        yield from (error.message for error in checks.errors(candidate, self.tools))
-        if trapped := repairs.trapped(candidate):
+    def _lost_ends(self, graph: Graph, parent: Graph) -> Iterator[str]:
+        if trapped := repairs.trapped(graph):
             yield f"No path leads to a terminal node from {clip(', '.join(trapped), 300)}."
 
 
 @dataclass
-class FullVetting(StructuralVetting):
+class FullVetting(Vetting):
     """Also refuses calls that do not fit their tool, repeats, unbounded growth and what is copied from tasks."""
 
     max_edits: int | None
     max_nodes: int
     max_edges: int
     leaks: LeakDetector
-    _tried: dict[Hashable, int] = field(default_factory=dict)
 
-    def object_to(self, edits: Edits, candidate: Graph, evidence: Evidence, is_draft: bool = False) -> Objection | None:
-        self.leaks.learn(evidence.tasks, evidence.episodes)
-        if objection := super().object_to(edits, candidate, evidence):
+    def learn(self, tasks: Sequence[Task], episodes: Sequence[Episode]) -> None:
+        self.leaks.learn(tasks, episodes)
+
+    def objection(self, graph: Graph, parent: Graph, edits: Edits, rounds: Sequence[Round] = ()) -> Objection | None:
+        if objection := super().objection(graph, parent, edits):
             return objection
-        change = _essence(evidence.graph), _essence(candidate)
-        if change[0] == change[1]:
+        if (essence := _essence(graph)) == _essence(parent):
             return Objection("duplicate", "The edits change nothing." if edits.count else "No edit was proposed.")
         # The same change may be worth another try once the graph around it has changed.
-        # A draft is not remembered: it may yet be revised, and so never judged.
-        look_up = self._tried.get if is_draft else self._tried.setdefault
-        first = look_up(change, evidence.number)
-        if first != evidence.number:
-            return Objection("duplicate", f"The same edits were tried in round {first}. Propose something else.")
+        for past in rounds:
+            is_judged = past.parent == parent.digest and past.decision in ("accepted", "rejected")
+            if is_judged and past.edits and _essence(past.edits.apply(parent)) == essence:
+                return Objection("duplicate", f"The same edits were tried in round {past.number}. Propose others.")
         return None
 
-    def _faults(self, edits: Edits, candidate: Graph, evidence: Evidence) -> Iterator[str]:
-        parent = evidence.graph
-        yield from super()._faults(edits, candidate, evidence)
+    def faults(self, graph: Graph, parent: Graph) -> Iterator[str]:
+        yield from super().faults(graph, parent)
         inherited = {error.message for error in argument_errors(parent, self.tools)}
-        yield from (error.message for error in argument_errors(candidate, self.tools) if error.message not in inherited)
+        yield from (error.message for error in argument_errors(graph, self.tools) if error.message not in inherited)
         for what, count, most in [
-            ("edits", edits.count, self.max_edits or edits.count),
-            ("nodes", len(candidate.nodes), max(self.max_nodes, len(parent.nodes))),
-            ("edges", len(candidate.edges), max(self.max_edges, len(parent.edges))),
+            ("nodes", len(graph.all_nodes), max(self.max_nodes, len(parent.all_nodes))),
+            ("edges", len(graph.all_edges), max(self.max_edges, len(parent.all_edges))),
         ]:
             if count > most:
                 yield f"{count} {what} are over the limit of {most}."
-        if copied := [repr(clip(text, 120)) for text in self.leaks.find(candidate, parent)[:_MOST_FAULTS]]:
+
+    def _refusals(self, graph: Graph, parent: Graph, edits: Edits) -> Iterator[str]:
+        yield from self.faults(graph, parent)
+        if self.max_edits and edits.count > self.max_edits:
+            yield f"{edits.count} edits are over the limit of {self.max_edits}."
+        if copied := [repr(clip(text, 120)) for text in self.leaks.find(graph, parent)[:_MOST_FAULTS]]:
             yield f"{', and '.join(copied)} is copied from a training task. Write a procedure for any task."
 
 
@@ -122,4 +127,4 @@ def _has_marked_end(graph: Graph) -> bool:
 def _essence(graph: Graph) -> Hashable:
     """Equal for two graphs that differ only in an order that decides nothing."""
     forks = ((name, *((edge.when, edge.target) for edge in graph.edges_from(name))) for name in graph.by_id)
-    return graph.start, graph.parts, frozenset(forks)
+    return graph.start, graph.parts, frozenset(forks), tuple(each.handlers for each in graph.routines.values())

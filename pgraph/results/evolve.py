@@ -27,7 +27,13 @@ class EvolveRecord(BaseModel, frozen=True):
     """The share of the retained graph's steps that code took, on validation. `test` has it for the test."""
     rounds: list[Round]
     diagnosis: list[str] = []
-    """Below a full score: what went wrong most often on training tasks in the last round."""
+    """Below a full score: what went wrong most often when the retained graph ran on training tasks."""
+    notebook: str = ""
+    """The refiner's notes."""
+    served: int = 0
+    """The bytes that the workbench showed the refiner: its requests, and every tool's answer."""
+    training_steps: int = 0
+    """Of all the episodes that training ran, validation and probes included."""
     test: Comparison | None = None
     test_looks: int
     usage: dict[str, Usage]

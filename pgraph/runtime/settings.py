@@ -113,6 +113,9 @@ class Settings(Schema):
     gate: PartSetting = None
     adviser: PartSetting = None
     advice_only: bool = False
+    workbench: bool | None = None
+    training_tokens: int | None = Field(None, ge=1, le=10**15)
+    training_steps: PositiveInt | None = None
     revisions: NonNegativeInt | None = None
     max_refiner_calls: PositiveInt | None = None
     refiner_tokens: int = Field(60_000, ge=500)

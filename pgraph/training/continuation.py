@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pgraph.core.environment import Environment
 from pgraph.core.model import Model
 from pgraph.core.privacy import HIDDEN
 from pgraph.core.text import compact_json
 from pgraph.documents.parser import Document
 from pgraph.documents.schema import merged
 from pgraph.errors import InputError
-from pgraph.evolution.history import Round
+from pgraph.evolution.history import NOTEBOOK, Round
 from pgraph.models.text.names import with_safe_models
 from pgraph.runtime.settings import PARTS, Settings
 from pgraph.store.database import DATABASE, read_database
@@ -26,12 +25,13 @@ def is_run_folder(path: Path) -> bool:
     return os.path.isfile(path / DATABASE)  # noqa: PTH113 - `is_file` raises on a long name
 
 
-def request_of(source: str | Environment, given: Settings, folder: Path) -> dict[str, Any]:
+def request_of(source: str | None, given: Settings, folder: Path) -> dict[str, Any]:
     """What the user asked for, with paths relative to the run folder, and the names of what cannot be stored."""
-    stored = given.model_dump(mode="json", include=given.model_fields_set - _OF_ONE_START, exclude_unset=True)
+    names = {name for name in Settings.model_fields if getattr(given, name) is not None} & given.model_fields_set
+    stored = given.model_dump(mode="json", include=names - _OF_ONE_START, exclude_unset=True)
     unstored = [name for name, value in stored.items() if _is_object(given, name) or HIDDEN in compact_json(value)]
     stored = {name: value for name, value in stored.items() if name not in unstored}
-    stored["env"] = source if isinstance(source, str) else None
+    stored["env"] = source
     for name in _files_in(stored):
         stored[name] = os.path.relpath(Path(stored[name]).resolve(), folder.resolve())
     return {"settings": stored, "unstored": unstored}
@@ -65,13 +65,15 @@ def restored_settings(request: Mapping[str, Any], folder: Path, options: Mapping
 
 
 def inherited_memory(source: Path | None, records: Records) -> list[Round]:
-    """The rejections of the run that this one started from, as they were when it started."""
+    """The rejections of the run that this one started from, as they were when it started. Its notes come too."""
     if records.get(_MEMORY) is None:
-        records.set(_MEMORY, _memory_of(source) if source else [])
+        memory, notes = _memory_of(source) if source else ([], None)
+        records.set(NOTEBOOK, notes)
+        records.set(_MEMORY, memory)
     return [Round.model_validate(each) for each in records.get(_MEMORY)]
 
 
-def _memory_of(folder: Path) -> list[dict[str, Any]]:
+def _memory_of(folder: Path) -> tuple[list[dict[str, Any]], str | None]:
     with read_database(folder) as db:
         records = Records(db)
         rounds = [Round.model_validate(each) for each in records.rounds() if each["decision"] != "no_verdict"]
@@ -79,7 +81,7 @@ def _memory_of(folder: Path) -> list[dict[str, Any]]:
         marked = [
             {**each.model_dump(mode="json"), "reason": f"in an earlier run, {each.reason}"} for each in rejections
         ]
-        return [*(records.get(_MEMORY) or ()), *marked]
+        return [*(records.get(_MEMORY) or ()), *marked], records.get(NOTEBOOK)
 
 
 def _is_object(given: Settings, name: str) -> bool:

@@ -6,10 +6,10 @@ from pgraph.core.task import Splits
 from pgraph.envs.parts import load_part
 from pgraph.errors import InputError
 from pgraph.evolution.parts import Gate, Refiner
+from pgraph.evolution.protocols import Protocol
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.resume.folder import new_folder
 from pgraph.runtime.settings import REFINERS, Settings
-from pgraph.training.protocols import recipe_of
 
 _NO_REFINER_MODEL = "The model refiner needs a model. Name one with --refiner-model, or give --refiner mine."
 
@@ -21,7 +21,7 @@ def resolved(settings: Settings, env: Environment, splits: Splits) -> Settings:
     settings = _for_own_agent(settings) if env.agent else settings
     if lacking := [role for role in env.roles if isinstance(settings.model_for(role), NoModel)]:
         raise InputError(f"{env.name} needs a {lacking[0]} model. Name one with --{lacking[0]}-model.")
-    schedule = recipe_of(settings).schedule(settings, env, splits)
+    schedule = Protocol.of(settings).schedule(env, splits)
     if settings.test and not splits.test:
         raise InputError("The test split is empty. Add tasks, or give --no-test.")
     defaults = {
@@ -33,9 +33,7 @@ def resolved(settings: Settings, env: Environment, splits: Splits) -> Settings:
         "reuse": settings.start_from,
     }
     unset = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
-    # A user's adviser stands in the place of the one that makes automatic steps and checks preconditions.
-    advice_only = settings.advice_only or settings.adviser is not None
-    return settings.model_copy(update={**unset, **parts, "advice_only": advice_only, "split": tuple(map(len, splits))})
+    return settings.model_copy(update={**unset, **parts, "split": tuple(map(len, splits))})
 
 
 def _for_own_agent(settings: Settings) -> Settings:
@@ -43,7 +41,7 @@ def _for_own_agent(settings: Settings) -> Settings:
     named = settings.has_model
     guide = settings.model_for("guide") if named or settings.guide_model else NoModel()
     refiner = settings.model_for("refiner") if named or settings.refiner_model else NoModel()
-    if isinstance(guide, NoModel) and recipe_of(settings).advising.asks_at_every_step:
+    if isinstance(guide, NoModel) and Protocol.of(settings).asks_guide_at_every_step:
         raise InputError(f"--protocol {settings.protocol} asks a guide at every step. Name its model with --model.")
     if isinstance(refiner, NoModel) and settings.refiner == "model":
         raise InputError(_NO_REFINER_MODEL)
@@ -59,7 +57,7 @@ def _own_parts(settings: Settings) -> dict[str, object]:
 
 def _usual_refiner(settings: Settings) -> str:
     if not isinstance(settings.model_for("refiner"), NoModel):
-        return recipe_of(settings).embedded_refiner if settings.is_embedded("refiner") else "model"
+        return Protocol.of(settings).embedded_refiner if settings.is_embedded("refiner") else "model"
     if settings.refiner == "model":
         raise InputError(_NO_REFINER_MODEL)
     return "mine"

@@ -9,6 +9,7 @@ from pgraph.core.episode import automatic_share
 from pgraph.core.model import Usage
 from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
+from pgraph.evolution.history import NOTEBOOK
 from pgraph.results.evolve import EvolveRecord
 from pgraph.runtime.llm.roles import build_models
 from pgraph.runtime.resume.folder import OpenRun
@@ -51,7 +52,7 @@ async def _final_test(experiment: Experiment, training: Training, runner: Runner
     react = None
     if not experiment.settings.is_graph_alone:
         react = await runner.batch(assembly.solver(Adviser()), tasks, Purpose("test", method="ReAct"), outlined=True)
-    purpose, repeat = assembly.using(graph, Purpose("test", method="graph")), assembly.recipe.test_repeat
+    purpose, repeat = assembly.using(graph, Purpose("test", method="graph")), int(not experiment.protocol.replays)
     guided = await runner.batch(assembly.guided(graph), tasks, purpose, repeat, outlined=True)
     return Comparison.of(react, guided, tasks, experiment.env.overall)
 
@@ -78,6 +79,9 @@ def _save(
         automatic=None if retained.score is None else automatic_share(retained.episodes),
         rounds=training.rounds,
         diagnosis=[] if score == 1 else training.diagnosis,
+        notebook=run.records.get(NOTEBOOK) or "",
+        served=training.served,
+        training_steps=training.evaluator.steps,
         test=test,
         test_looks=run.records.test_looks,
         usage={role: run.budget.spent.get(role, Usage()) for role in run.models.models},

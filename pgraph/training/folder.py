@@ -10,6 +10,8 @@ from pgraph.core.model import Model, Role
 from pgraph.core.progress import Progress
 from pgraph.errors import PgraphError
 from pgraph.evolution.refiners.llm import PROMPTS as REFINER_PROMPTS
+from pgraph.evolution.use import PROMPTS as USE_PROMPTS
+from pgraph.evolution.workbench import PROMPTS as WORKBENCH_PROMPTS
 from pgraph.runtime.resume.folder import OpenRun, open_run, open_runner
 from pgraph.runtime.resume.identity import batch_identity
 from pgraph.runtime.runner import Runner
@@ -24,7 +26,7 @@ def open_experiment(
     identity = {
         "command": command,
         "graph": experiment.graph.digest,
-        "prompts": [AGENT_PROMPTS.digest(), REFINER_PROMPTS.digest()],
+        "prompts": [each.digest() for each in (AGENT_PROMPTS, REFINER_PROMPTS, USE_PROMPTS, WORKBENCH_PROMPTS)],
         **batch_identity(env, experiment.splits, settings),
     }
     with open_run(settings, identity, models, progress) as run, open_runner(run, env, settings, progress) as runner:

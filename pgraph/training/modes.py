@@ -12,10 +12,10 @@ from pgraph.agents.solver import Solver
 from pgraph.core.episode import Agent
 from pgraph.core.model import Model, Role
 from pgraph.core.workflow import Workflow
+from pgraph.evolution.protocols import Protocol
 from pgraph.graph.schema import Graph
 from pgraph.runtime.mode import AgentParts, mode_named
 from pgraph.runtime.settings import Settings
-from pgraph.training.protocols import recipe_of
 
 
 @dataclass(frozen=True)
@@ -52,5 +52,5 @@ class Agents:
         if self.settings.adviser is not None:
             adviser = OwnAdviser(self.settings.adviser, graph)
         else:
-            adviser = recipe_of(self.settings).advising.adviser(graph, self.model)
+            adviser = Protocol.of(self.settings).adviser(graph, self.model)
         return DetourAdviser(graph, detour, adviser) if detour else adviser

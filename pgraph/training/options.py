@@ -66,6 +66,9 @@ class EvolveOptions(EpisodeOptions, total=False):
     cycles: bool | None
     refiner: str | Refiner | type[Refiner] | None
     gate: str | Gate | type[Gate] | None
+    workbench: bool | None
+    training_tokens: int | None
+    training_steps: int | None
     revisions: int | None
     max_refiner_calls: int | None
     refiner_tokens: int | None

@@ -1,7 +1,7 @@
 """From what the user asked for to an environment, its splits and settings with every default filled in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pgraph.core.environment import Environment
 from pgraph.core.privacy import redact_command
 from pgraph.core.task import Splits
+from pgraph.core.text import digest
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.documents.parser import read_document
 from pgraph.documents.schema import SchemaT, explain, field_name, merged
@@ -18,6 +19,8 @@ from pgraph.envs.splits import in_training_order, split_tasks
 from pgraph.envs.task_fields import missing_answers
 from pgraph.envs.toolboxes import all_tools
 from pgraph.errors import InputError
+from pgraph.evolution.protocols import Protocol, Schedule
+from pgraph.evolution.workbench.notation import Notation
 from pgraph.graph.files import RETAINED_GRAPH, usable_graph
 from pgraph.graph.schema import Graph
 from pgraph.models.spec import EMBEDDED
@@ -27,8 +30,6 @@ from pgraph.runtime.settings import PARTS, Settings
 from pgraph.training.continuation import is_run_folder, request_of, stored_request
 from pgraph.training.defaults import resolved
 from pgraph.training.held_out import seen_by, task_fingerprint
-from pgraph.training.protocols import only_advises, recipe_of
-from pgraph.training.schedules import Schedule
 
 _FOR_COMPARISONS = {"methods", "models", "envs", "variants", "seeds"}
 BUNDLED_GRAPHS = ("expert", "learned")
@@ -46,12 +47,23 @@ class Experiment:
     """The starting graph."""
     notes: tuple[str, ...] = ()
     """The tasks that were left out, and why."""
-    request: dict[str, Any] | None = None
+    source: str | None = None
+    """The environment's name or file, unless it was given as an object."""
+    request: dict[str, Any] = field(default_factory=dict)
     """What the user asked for, as a run stores it."""
+    notation: Notation = field(default_factory=Notation)
+
+    @property
+    def protocol(self) -> Protocol:
+        return Protocol.of(self.settings)
 
     @property
     def schedule(self) -> Schedule:
-        return recipe_of(self.settings).schedule(self.settings, self.env, self.splits)
+        return self.protocol.schedule(self.env, self.splits)
+
+    @property
+    def training_digest(self) -> str:
+        return digest([task.model_dump() for task in self.splits.train])
 
     def announcement(self) -> tuple[str, list[str]]:
         settings = self.settings
@@ -67,10 +79,10 @@ class Experiment:
     def varied(self, settings: Settings) -> "Experiment":
         """The same tasks under other settings, less the test tasks that the starting graph has seen."""
         graph = starting_graph(graph_file(settings, self.env), self.tools)
-        if only_advises(settings):
-            graph = _as_advice(graph)
+        graph = Protocol.of(settings).use(self.env).allowed_part(graph)
         varied = replace(self, settings=settings, graph=graph).held_out_from([graph])
-        return replace(varied, settings=resolved(settings, self.env, varied.splits))
+        filled = resolved(settings, self.env, varied.splits)
+        return replace(varied, settings=filled, request=request_of(self.source, settings, filled.out or Path()))
 
     def held_out_from(self, graphs: Sequence[Graph]) -> "Experiment":
         """Without the test tasks that any of the graphs was trained or validated on."""
@@ -113,9 +125,7 @@ def prepare(source: str | Path | Environment, options: Mapping[str, Any]) -> Exp
         source, options = named, merged(from_file, options)
     elif isinstance(source, str) and source not in BUNDLED and is_run_folder(Path(source)):
         source, options = stored_request(Path(source), options)
-    given = make_settings(options)
-    experiment = load_experiment(source, given)
-    return replace(experiment, request=request_of(source, given, experiment.settings.out or Path()))
+    return load_experiment(source, make_settings(options))
 
 
 def load_experiment(source: str | Environment, settings: Settings) -> Experiment:
@@ -125,7 +135,8 @@ def load_experiment(source: str | Environment, settings: Settings) -> Experiment
     splits = split_tasks(env, settings.split, settings.data_seed, notes.append)
     if settings.seed != settings.data_seed:
         splits = in_training_order(splits, settings.seed)
-    return Experiment(env, settings, splits, _all_tools(env, splits), Graph.smallest(), tuple(notes)).varied(settings)
+    loaded = Experiment(env, settings, splits, _all_tools(env, splits), Graph.smallest(), tuple(notes))
+    return replace(loaded, source=source if isinstance(source, str) else None).varied(settings)
 
 
 def make_settings(options: Mapping[str, Any]) -> Settings:
@@ -196,9 +207,3 @@ def _all_tools(env: Environment, splits: Splits) -> dict[str, ToolSpec]:
 
 def starting_graph(given: Path | Graph | None, tools: Mapping[str, ToolSpec] | None) -> Graph:
     return usable_graph(given or Graph.smallest(), tools)
-
-
-def _as_advice(graph: Graph) -> Graph:
-    """The graph with no automatic step and no precondition."""
-    nodes = tuple(node.model_copy(update={"auto": False}) for node in graph.nodes)
-    return graph.replace(nodes=nodes, preconditions=())

@@ -1,7 +1,7 @@
 """The rounds of a run: stored as they are decided, and ended in time to leave a budget for the test."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +14,29 @@ from pgraph.core.task import Task
 from pgraph.envs.parts import load_part
 from pgraph.errors import InputError, PgraphError
 from pgraph.evolution.diagnosis import diagnose
+from pgraph.evolution.evaluator import Evaluator
 from pgraph.evolution.history import Round
+from pgraph.evolution.loop import Evolution
+from pgraph.evolution.search import Search
+from pgraph.evolution.trails import edge_scores
+from pgraph.evolution.workbench.tables import Tables
 from pgraph.formats.written.provenance import IMPORTED
 from pgraph.graph.files import RETAINED_GRAPH
 from pgraph.graph.schema import Graph
-from pgraph.runtime.llm.budget import BudgetSpent
+from pgraph.runtime.llm.budget import BudgetSpent, TrainingLimit
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.resume.folder import OpenRun
 from pgraph.runtime.runner import Runner
 from pgraph.training.assembly import Assembly
+from pgraph.training.drafters import Drafters
 from pgraph.training.graph_file import require_unedited, write_graph
 from pgraph.training.held_out import SEEN, seen_by, task_fingerprint
 from pgraph.training.listener import Listener
 from pgraph.training.prepare import Experiment
-from pgraph.training.reserve import Reserve
 
 _WHAT_WAS_DECIDED = ("decision", "parent", "candidate")
+_ACCOUNT = "the graph"
+"""In the ledger."""
 
 
 class Training:
@@ -38,19 +45,30 @@ class Training:
         self._splits, self._settings = experiment.splits, experiment.settings
         self._run, self._runner = run, runner
         self._listener = load_part(listener or Listener(), Listener)
-        run.records.on_episode = partial(call_part, self._listener, "on_episode")
+        run.records.on_episode = self._on_episode
         run.records.add_graph(experiment.graph)
         self.graph_file = (experiment.settings.out or Path()) / RETAINED_GRAPH
-        self._seen = seen_by([experiment.graph])
-        self._used: set[str] = set()
         self.diagnosis: list[str] = []
-        """Of the last round's training episodes, explored ones too."""
+        """Of the retained graph's training episodes."""
+        self._evidence: dict[str, Any] = {}
+        self._fingerprints: dict[str, str] = {}
+
+        settings, env, schedule, protocol = self._settings, experiment.env, experiment.schedule, experiment.protocol
         self.assembly = Assembly(experiment, runner)
-        self.evolution = self.assembly.evolution(self._evaluate)
-        self._reserve = Reserve(run.budget, len(self._splits.test) if self._settings.test else 0)
+        counts = len(schedule.validation), len(self._splits.test) if settings.test else 0
+        self.evaluator = Evaluator(
+            runner, run.budget, self.assembly.guided, settings.mode, *counts, settings.training_steps
+        )
+        # The user's own agent asks its models out of our sight, so its episodes are never free.
+        search = Search(experiment.graph, schedule.validation, self._evaluate, env.simulated and not env.agent)
+        self._drafters = Drafters(experiment, self.assembly, self.evaluator)
+        drafter, gate = self._drafters.chosen(search), protocol.gate() if settings.gate is None else settings.gate
+        self.evolution = Evolution(
+            search, drafter, gate, self._splits.train, schedule.batch, settings.seed, protocol.replays
+        )
         self._stored = [each for each in run.records.rounds() if each["decision"] != "no_verdict"]
-        if len(self._stored) > (self._settings.rounds or 0):
-            raise InputError(f"{self._settings.out} has {len(self._stored)} rounds already. Ask for at least as many.")
+        if (count := sum(not each.get("rewrite") for each in self._stored)) > (settings.rounds or 0):
+            raise InputError(f"{settings.out} has {count} rounds already. Ask for at least as many.")
 
     @property
     def graph(self) -> Graph:
@@ -66,32 +84,69 @@ class Training:
         """A resumed run first goes through its decided rounds again, at no cost."""
         return len(self.rounds) >= len(self._stored)
 
+    @property
+    def served(self) -> int:
+        """The bytes that the workbench has shown."""
+        return Tables(self._settings.out or Path()).traffic().served
+
+    @property
+    def cost(self) -> Usage:
+        """What training would cost by itself, with no reply replayed from elsewhere."""
+        return self._run.journal.ledger.usage(_ACCOUNT)
+
+    @contextmanager
+    def limits(self) -> Iterator[None]:
+        """All that is asked of a model meanwhile counts as training."""
+        budget, most = self._run.budget, self._settings.training_tokens
+        with self._run.journal.ledger.account(_ACCOUNT), budget.training(most, lambda: self.cost.tokens):
+            yield
+
     async def run(self, after_round: Callable[[], object] = lambda: None) -> BudgetSpent | None:
         """Returns what stopped the rounds, if the budget did after at least one was decided."""
-        evolution, count = self.evolution, self._settings.rounds or 0
         try:
-            await self._start(count)
-            async for outcome, candidate in evolution.run(count):
-                await self._store(outcome, candidate)
-                headline = f"Round {outcome.number}: {outcome.decision.replace('_', ' ')}. {outcome.reason}"
-                self._runner.progress.note(headline, outcome.edits.lines() if outcome.edits else ())
-                batch = [episode for _, episode in evolution.search.batch]
-                self.diagnosis = diagnose([*batch, *self.assembly.explored])
-                self.assembly.explored.clear()
-                after_round()
-            if not self.caught_up:
-                raise self._differing(len(self.rounds) + 1)
-            if not self._reserve.test_tasks:  # the validation score is then all that the run has to show
-                await evolution.finish()
+            with self.limits():
+                await self._rounds(after_round)
+        except TrainingLimit as limit:
+            self.evolution.ending = f"Training ends here. {limit}"
         except BudgetSpent as stop:
             if len(self.rounds) <= 1:
                 raise
             return stop
-        finally:
-            self._reserve.release()
-        if self.rounds and all(each.edits is None for each in self.rounds):
-            raise PgraphError(f"The refiner failed in every round. In the last: {self.rounds[-1].reason}")
+        decided = [each for each in self.rounds if each.decision != "no_verdict"]
+        if decided and all(each.edits is None for each in decided):
+            raise PgraphError(f"The refiner failed in every round. In the last: {decided[-1].reason}")
         return None
+
+    async def _rounds(self, after_round: Callable[[], object]) -> None:
+        evolution, count = self.evolution, self._settings.rounds or 0
+        await self._start(count)
+        rewrites = [each["number"] for each in self._stored if each.get("rewrite")]
+        async for outcome, candidate in evolution.run(count, rewrites):
+            await self._store(outcome, candidate)
+            headline = f"Round {outcome.number}: {outcome.decision.replace('_', ' ')}. {outcome.reason}"
+            self._runner.progress.note(headline, outcome.edits.lines() if outcome.edits else ())
+            self._take_stock()
+            after_round()
+        if not self.caught_up:
+            raise self._differing(len(self.rounds) + 1)
+        self._take_stock()
+        if not self.evaluator.test_tasks:  # the validation score is then all that the run has to show
+            await evolution.search.validate(evolution.search.retained)
+
+    def _take_stock(self) -> None:
+        """What the retained graph's own training episodes show."""
+        search, explored = self.evolution.search, self._drafters.explored
+        if not (self.caught_up and search.batch):
+            return
+        episodes = self.evaluator.stored(self.graph, self._splits.train)
+        if search.parent is not search.retained:
+            explored.clear()
+        elif not episodes:  # a protocol that draws afresh in each round
+            episodes = [episode for _, episode in search.batch]
+        episodes = [each for each in episodes if not each.is_spoiled]
+        self.diagnosis = diagnose([*episodes, *explored])
+        edges = {str(number): list(tally) for number, tally in edge_scores(self.graph, episodes).items()}
+        self._evidence = {"digest": self.graph.digest, "episodes": len(episodes), "edges": edges} if edges else {}
 
     def require_unedited_graph(self) -> None:
         require_unedited(self.graph_file, self._run.records, self._named_graph)
@@ -114,12 +169,14 @@ class Training:
         origin |= {key: value for key, value in self._experiment.graph.origin.items() if key in IMPORTED}
         if settings.split_seed is not None:
             origin["split_seed"] = settings.split_seed
-        if self.evolution.proposer.model and (replies := self.evolution.proposer.model.replies):
+        if replies := self.evolution.drafter.model.replies:
             origin.update(refiner_model=self._run.models.models["refiner"].name, refiner_replies=replies)
         if test:
             origin["test"] = {**test.model_dump(mode="json", exclude={"arms"}), "digest": self.graph.digest}
-        if self._seen:
-            origin[SEEN] = " ".join(sorted(self._seen))
+        if self._evidence.get("digest") == self.graph.digest:
+            origin["evidence"] = self._evidence
+        if seen := self._seen():
+            origin[SEEN] = " ".join(sorted(seen))
         graph = self._named_graph.replace(origin=origin)
         if self.caught_up:
             write_graph(graph, self.graph_file, self._run.records)
@@ -150,7 +207,7 @@ class Training:
 
     async def _start(self, rounds: int) -> None:
         """Begin to score the starting graph, and say at once if the budget cannot buy a round."""
-        budget, test_tasks = self._run.budget, self._reserve.test_tasks
+        budget, test_tasks = self._run.budget, self.evaluator.test_tasks
         validation = len(self.evolution.search.validation)
         batch = min(self.evolution.batch, len(self._splits.train))
         is_new = bool(rounds) and not budget.spent
@@ -159,18 +216,21 @@ class Training:
         if validation and rounds:
             await self.evolution.start()
         if is_new:
-            budget.require(self._reserve.cost_of(batch + validation), "one round")
+            budget.require(self.evaluator.cost_of(batch + validation), "one round")
 
     async def _evaluate(self, graph: Graph, tasks: Sequence[Task], purpose: Purpose, repeat: int) -> list[Episode]:
-        if self._settings.rounds:  # without rounds, nothing is chosen by these tasks
-            self._seen.update(
-                task_fingerprint(task, self._experiment.env) for task in tasks if task.id not in self._used
-            )
-            self._used.update(task.id for task in tasks)
-        episodes = await self._runner.batch(
-            self.assembly.guided(graph), tasks, self.assembly.using(graph, purpose), repeat
-        )
-        self._reserve.observe(episodes)
+        episodes = await self.evaluator(graph, tasks, purpose, repeat)
         if self.caught_up and self._settings.rounds:
             self._run.budget.require(Usage(), "another round")
         return episodes
+
+    async def _on_episode(self, episode: Episode, purpose: Purpose) -> None:
+        if purpose.round is not None or purpose.method == "start":
+            self.evaluator.count(episode)
+        await call_part(self._listener, "on_episode", episode, purpose)
+
+    def _seen(self) -> set[str]:
+        used = self.evaluator.used if self._settings.rounds else {}  # without rounds, nothing is chosen by them
+        for name in used.keys() - self._fingerprints.keys():
+            self._fingerprints[name] = task_fingerprint(used[name], self._experiment.env)
+        return {*seen_by([self._experiment.graph]), *self._fingerprints.values()}

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pgraph import Edits, Episode, Graph, Precondition, Step, Task
 from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
-from pgraph.evolution.gates.paired import PairedGate
+from pgraph.evolution.gates import DefaultGate
 from pgraph.evolution.search import Candidate, Search
 from tests.support.parcels import HARMFUL, HELPFUL, decisions, edges, environment, evolve, prompts, tasks
 
@@ -29,7 +29,7 @@ class Trial:
         self.graphs, self.fresh, self.ran = graphs, fresh, Counter()
         self.train = [Task(id=f"t{n}", input="x", data={"scores": each}) for n, each in enumerate(training)]
         held_out = [Task(id=f"v{n}", input="x", data={"scores": each}) for n, each in enumerate(validation)]
-        self.gate, self.search = PairedGate(), Search(graphs[0], held_out, self.evaluate, simulated)
+        self.gate, self.search = DefaultGate(), Search(graphs[0], held_out, self.evaluate, simulated)
         asyncio.run(self.gate.measure(self.search.retained, self.search))
 
     async def evaluate(self, graph, tasks, purpose, repeat):

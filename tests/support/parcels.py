@@ -99,6 +99,8 @@ def refine(*proposals):
 
 
 def role_of(body):
+    if any(tool["function"]["name"] == "submit" for tool in body.get("tools") or ()):
+        return "refiner"
     return "solver" if body.get("tools") else "refiner" if "add_edges" in text_of(body) else "guide"
 
 
@@ -108,10 +110,10 @@ def all_roles(*proposals):
 
 
 def evolve(*proposals, env=None, script=None, **settings):
-    """Returns the result and the model, which kept the requests."""
+    """With one request for each proposal. Returns the result and the model, which kept the requests."""
     model = Scripted(script or all_roles(*proposals))
     settings = {"model": model, "out": "run", "rounds": len(proposals) or 1, "progress": False} | settings
-    return pgraph.evolve(env or environment(), **settings), model
+    return pgraph.evolve(env or environment(), **{"workbench": False} | settings), model
 
 
 def prompts(model, role):

@@ -15,7 +15,6 @@ from pgraph.models import EXAMPLE_MODEL
 @click.option("--seeds", metavar="N,N,...", help="Train and test under each, and show the mean and spread.")
 @click.option("--repeats", type=int, help="How often each test task is run.  [default: 1]")
 @click.option("--advice-tokens", type=int, help="The most that a baseline may add to a request.  [default: 2000]")
-@click.option("--training-tokens", type=int, help="No round of training begins once a method has used this many.")
 @click.option("--only", metavar="ENV,...", help="Run only these of an experiment file's environments.")
 @click.option("--estimate", "estimate_only", is_flag=True, help="Print the expected calls and cost, and stop.")
 @batch_options

@@ -21,7 +21,6 @@ from pgraph.runtime.resume.identity import data_digest
 from pgraph.training.continuation import REQUEST, restored_settings
 from pgraph.training.held_out import SEEN, seen_by, task_fingerprint
 from pgraph.training.prepare import Experiment, graph_file, load_experiment, make_settings, starting_graph
-from pgraph.training.protocols import recipe_of
 
 SEEDS = {"seed", "split_seed"}
 _NO_TRAINING = {"rounds": 0, "test": False}
@@ -105,7 +104,7 @@ def _of_run(run: Run, env: str | Environment | None, options: Mapping[str, Any])
     subject = replace(subject, run=run.folder, seen=subject.seen | seen_by([experiment.graph]) | set(seen))
     for each in run.rounds:
         if each.decision == "accepted" and each.candidate == graph.digest:
-            repeat = recipe_of(experiment.settings).rules.repeat(each.number)
+            repeat = 0 if experiment.protocol.replays else each.number
             subject = replace(subject, repeat=repeat, run_validation=each.validation)
     return subject
 

@@ -8,8 +8,8 @@ from pgraph.compare.paired import paired_interval
 from pgraph.core.episode import Episode
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
-from pgraph.evolution.gates.pairs import Pair, cross_section, gain, is_repeat, saving, tokens
 from pgraph.evolution.history import mean_score
+from pgraph.evolution.pairs import Pair, cross_section, gain, is_repeat, saving, tokens
 from pgraph.graph.schema import Graph
 from pgraph.results.ablate import Chance, Effect
 from pgraph.runtime.runner import Runner

@@ -28,9 +28,6 @@ from pgraph.store.journal import Position
 from pgraph.training.listener import Listener
 from pgraph.training.train import Training
 
-_GRAPH = "the graph"
-"""Its account in the ledger."""
-
 
 class DoNothing:
     key = "do nothing"
@@ -75,8 +72,7 @@ class BenchRun:
         if not self._experiment.env.agent:  # its calls could not be replayed
             # What an earlier --no-test start scored is replayed call by call, so that the ledger sees it.
             self._run.records.forget_phase("validation", training.assembly.guided(training.graph).key)
-        with self._run.journal.ledger.account(_GRAPH):
-            stop = await training.run(after_round=self._after_round)
+        stop = await training.run(after_round=training.save_graph)
         training.save_graph()
         if training.evolution.ending:
             self._runner.progress.note(training.evolution.ending)
@@ -84,15 +80,8 @@ class BenchRun:
         self._table.graphs[name], self._table.rounds[name] = training.graph_file, training.rounds
         return stop
 
-    def _after_round(self) -> None:
-        training, most = self._training, self._plan.settings.training_tokens
-        training.save_graph()
-        used = self._run.journal.ledger.end_round().tokens
-        if most and used >= most and training.caught_up and not training.evolution.ending:
-            training.evolution.ending = f"Training ends here: it has used {used:,} of its {most:,} tokens."
-
     def _graph_cost(self) -> Usage:
-        return self._run.journal.ledger.usage(_GRAPH) if self._plan.evolves else Usage()
+        return self._training.cost if self._plan.evolves else Usage()
 
     async def _trajectories(self) -> list[Episode]:
         """ReAct's own, so that a baseline neither gains from the graph's training nor pays for it."""

@@ -10,8 +10,8 @@ from pgraph.commands.bench.baselines.gepa.training import Allowance
 from pgraph.commands.bench.plan import RunPlan
 from pgraph.core.model import Model, Role, Usage
 from pgraph.core.text import compact_json
+from pgraph.evolution.protocols import Protocol
 from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN
-from pgraph.training.protocols import recipe_of
 
 _STEP_TOKENS = 200
 """What a step adds to the history."""
@@ -42,7 +42,7 @@ def estimate(plan: RunPlan, models: Mapping[Role, Model]) -> Usage:
         return used + calls("judge", count * ("judge" in env.roles), trajectory)
 
     def guide_calls(usual: float) -> float:
-        return math.ceil(usual) if recipe_of(settings).advising.asks_at_every_step else usual
+        return math.ceil(usual) if Protocol.of(settings).asks_guide_at_every_step else usual
 
     def proposals(count: float, sent: float) -> Usage:
         return calls("refiner", count, sent, 4 * _LEARNED_TOKENS)
@@ -52,7 +52,7 @@ def estimate(plan: RunPlan, models: Mapping[Role, Model]) -> Usage:
         batch = min(batch, len(splits.train))
         used = episodes(rounds * batch + (rounds + 1) * len(validation), guide_calls(0.5))
         if settings.refiner == "model":
-            room = recipe_of(settings).refiner_room(settings, models["refiner"])
+            room = Protocol.of(settings).refiner_room(models["refiner"])
             used += proposals(rounds, min(room, batch * trajectory))
         elif settings.refiner == "mine" and env.simulated:
             used += episodes(batch * settings.detours / 4)

@@ -18,6 +18,5 @@ class BenchOptions(EvolveOptions, total=False):
     seeds: Sequence[int] | str | None
     repeats: int | None
     advice_tokens: int | None
-    training_tokens: int | None
     learning_calls: int | None
     horizon: int | None

@@ -26,7 +26,8 @@ from pgraph.training.prepare import Experiment
 _OF_THE_WHOLE = {"envs", "only", "out", "max_calls", "budget_usd"}
 _OF_A_VARIANT = {"graph", "rounds", "batch", "once", "protocol", "mode", "refiner", "refiner_model", "guide_model"}
 _OF_A_VARIANT |= {"review", "refiner_tokens", "detours", "max_edits", "max_nodes", "max_edges"}
-_OF_A_VARIANT |= {"gate", "adviser", "advice_only", "revisions", "max_refiner_calls", "cycles", "training_tokens"}
+_OF_A_VARIANT |= {"gate", "adviser", "advice_only", "revisions", "max_refiner_calls", "cycles", "workbench"}
+_OF_A_VARIANT |= {"training_tokens", "training_steps"}
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,6 @@ class BenchSettings(Settings):
     seeds: _Seeds | None = Field(None, exclude=True)
     repeats: int = Field(1, ge=1, le=100)
     advice_tokens: int = Field(2000, ge=100)
-    training_tokens: int | None = Field(None, ge=1, le=10**15)
     learning_calls: PositiveInt | None = None
     horizon: PositiveInt | None = None
 

@@ -8,6 +8,7 @@ from pgraph.core.model import Model, Price, Reply, Request, Role, estimated_toke
 from pgraph.documents.files import write_text
 from pgraph.models.text.exchanges import FOLDER, Exchange, exchanges_in, read_reply
 from pgraph.models.text.plain import as_text
+from pgraph.models.text.workplace import Workplace
 
 _CALLING_ROLES = ("solver", "router", "planner", "validator")
 """The others have no tools, and are asked just as a hosted model is."""
@@ -19,6 +20,8 @@ class TextModel(Model):
         self.tool_format = "json" if role in _CALLING_ROLES else "native"
         self.notes = [f"The {role}'s tokens are estimated from the length of its texts: {name} reports none."]
         self._role, self._run = role, run
+        self.workplace: Workplace | None = None
+        """Set for as long as requests may be answered there."""
 
     @abstractmethod
     async def answer(self, exchange: Exchange, text: str) -> str:
@@ -29,11 +32,16 @@ class TextModel(Model):
         if self._run and exchange.reply.exists():
             answer = read_reply(exchange.reply)
         else:
-            answer = await self.answer(exchange, text)
+            answer = self._submitted() or await self.answer(exchange, text)
             if self._run:
                 write_text(exchange.reply, answer)
         message = {"role": "assistant", "content": answer}
-        return Reply(message, "complete", estimated_tokens(text), estimated_tokens(answer))
+        read, written = self.workplace.further_bytes() if self.workplace else (0, 0)
+        tokens = estimated_tokens(text + " " * read), estimated_tokens(answer + " " * written)
+        return Reply(message, "complete", *tokens)
+
+    def _submitted(self) -> str | None:
+        return self.workplace.submitted() if self.workplace else None
 
     def exchange(self, request: Request) -> Exchange:
         """A request is numbered when it is first asked, and keeps its number when the run is resumed."""

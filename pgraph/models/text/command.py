@@ -19,6 +19,7 @@ from pgraph.errors import InputError
 from pgraph.models.spec import ModelSpec
 from pgraph.models.text.base import TextModel
 from pgraph.models.text.exchanges import Exchange, decoded
+from pgraph.models.text.workplace import workplace_of
 
 _TIMEOUT = 1800.0
 """A coding agent takes far longer than one call of a model."""
@@ -43,6 +44,16 @@ class CommandModel(TextModel):
             raise InputError(f"The {role} model {self.name!r}: there is no program {self._words[0]!r} that can be run.")
 
     async def answer(self, exchange: Exchange, text: str) -> str:
+        """What the program handed in at its workplace counts, however it then ended."""
+        try:
+            printed = await self._printed(text)
+        except Refused:
+            if submitted := self._submitted():
+                return submitted
+            raise
+        return self._submitted() or printed
+
+    async def _printed(self, text: str) -> str:
         try:
             code, output, errors = await self._run_program(encoded(text))
             reply = decoded(output)
@@ -75,8 +86,13 @@ class CommandModel(TextModel):
         with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
             given.write(request)
             given.seek(0)
+            words, folder = self._words, workplace_of(self._run) if self.workplace and self._run else None
+            if folder:  # the user's relative paths must hold there too
+                program = str(Path(shutil.which(words[0]) or words[0]).absolute())
+                words = [program, *(str(Path(word).absolute()) if _is_file(word) else word for word in words[1:])]
+                environment["PWD"] = str(folder)
             process = await asyncio.create_subprocess_exec(
-                *self._words, stdin=given, stdout=output, stderr=errors, env=environment, start_new_session=True
+                *words, stdin=given, stdout=output, stderr=errors, env=environment, cwd=folder, start_new_session=True
             )
             try:
                 async with asyncio.timeout(self._timeout):
@@ -87,6 +103,10 @@ class CommandModel(TextModel):
                 await process.wait()
                 raise
             return code, os.pread(output.fileno(), MAX_BYTES, 0), os.pread(errors.fileno(), MAX_BYTES, 0)
+
+
+def _is_file(word: str) -> bool:
+    return os.path.isfile(word)  # noqa: PTH113 - `is_file` raises on a long name
 
 
 async def _exit_code(process: Process, outputs: list[IO[bytes]]) -> int:

@@ -9,6 +9,7 @@ from pgraph.errors import Stopped
 from pgraph.models.text.base import TextModel
 from pgraph.models.text.exchanges import Exchange, free_request_file, read_reply, waiting_in
 from pgraph.models.text.plain import as_text
+from pgraph.models.text.workplace import workplace_of
 
 
 class AwaitingReply(Stopped):
@@ -19,6 +20,8 @@ class AwaitingReply(Stopped):
         out, *parts = map(Path, self.args)
         lines = ["The run waits for a reply. Read each request, write the reply in a file, and store it:"]
         for run in parts or [out]:
+            if (folder := workplace_of(run)).is_dir():
+                lines += [f"  Workbench: {folder}", "    Have its request.md answered there, or answer here:"]
             for path, exchange in waiting_in(run).items():
                 lines += [f"  {path}", f"    pgraph reply {shlex.quote(str(run))} FILE --id {exchange.id}"]
         return "\n".join([*lines, how_to_go_on(out)])
@@ -40,7 +43,7 @@ class ExternalModel(TextModel):
             # What an earlier start left is written again, if it is still asked.
             if waiting.id.startswith(self._role) and waiting not in self._shown:
                 path.unlink()
-        if exchange.reply.exists():
+        if exchange.reply.exists() or self._submitted():
             return
         if exchange not in self._shown:
             exchange.write_request(as_text(request), free_request_file(self._folder))

@@ -10,6 +10,10 @@ from pgraph.models.text.base import TextModel
 from pgraph.models.text.exchanges import FOLDER, Exchange, exchanges_in, read_reply
 
 
+class RecordingOver(InputError):
+    pass
+
+
 class RecordedModel(TextModel):
     """A request gets the reply that was recorded for the very same request, or else the reply of its turn."""
 
@@ -30,7 +34,7 @@ class RecordedModel(TextModel):
     async def answer(self, exchange: Exchange, text: str) -> str:
         await asyncio.sleep(0)  # requests that are asked at once take their turns before any follow-up does
         recorded = self._recording_for(exchange)
-        if recorded.digest not in ("", exchange.digest):
+        if recorded.digest not in ("", exchange.digest) and not self.workplace:  # a draft stands by itself
             self._progress.note(f"This run's request differs from {recorded.request}, whose reply it is given.")
         return read_reply(recorded.reply)
 
@@ -38,7 +42,7 @@ class RecordedModel(TextModel):
         if same := [each for each in self._recorded if each.digest == exchange.digest]:
             return same[0]
         if exchange.number > len(self._recorded):
-            raise InputError(
+            raise RecordingOver(
                 f"{self._folder}: the recorded replies have run out. The run asks for reply {exchange.number} of the "
                 f"{self._role}, and there are {len(self._recorded)} files named like {self._role}-001-reply.md. "
                 "Give the settings of the recorded run, or fewer --rounds."

@@ -101,7 +101,8 @@ class ModelGateway:
     async def _attempt(self, role: Role, request: Request, at: Position) -> _Attempt:
         model = self.models[role]
         most_usd = max(model.most_usd(request), self._surprise_usd[role])
-        await self._budget.reserve(most_usd)
+        most_tokens = request.most_tokens + (model.max_tokens or model.profile.reply_tokens)
+        await self._budget.reserve(most_usd, most_tokens)
         usage = Usage()
         try:
             call = self._journal.begin_call(request.id, role, model.name, at, request, most_usd)
@@ -120,7 +121,7 @@ class ModelGateway:
             end(Refused(reply.fault) if is_in_doubt else reply)
             return reply, partial(end, reply) if is_in_doubt else lambda: None
         finally:
-            self._budget.settle(role, most_usd, usage)
+            self._budget.settle(role, most_usd, usage, most_tokens)
             self._progress.spent(self._budget.spent)
 
     async def _complete(self, role: Role, request: Request) -> Reply:

@@ -14,7 +14,7 @@ from pgraph.core.text import digest
 from pgraph.runtime.resume.own_code import is_own_file
 
 FREE_TO_CHANGE = {
-    *("rounds", "test", "max_calls", "budget_usd"),
+    *("rounds", "test", "max_calls", "budget_usd", "training_tokens", "training_steps"),
     *("concurrency", "workers", "scheduler", "retries", "out", "reuse"),
 }
 """The settings that change no score."""

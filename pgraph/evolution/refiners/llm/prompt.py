@@ -1,21 +1,21 @@
 """The model refiner's prompt, fitted to its room."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
 
-from pgraph.core.language import language
 from pgraph.core.tools.summary import describe_tool
 from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm import PROMPTS, overview
 from pgraph.evolution.refiners.llm.contrasts import Case
-from pgraph.evolution.refiners.llm.fitting import fit_memory
+from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, fit_memory
 from pgraph.evolution.refiners.llm.overview import within
 from pgraph.evolution.refiners.llm.trajectories import excerpt, one_line, trajectory
+from pgraph.evolution.use import GraphUse
+from pgraph.graph.readability import unreadable
 
-_ROOM_FOR_THE_LANGUAGE = 24_000
-"""In fewer characters, the whole language would crowd out the episodes."""
+ROOM_FOR_THE_LANGUAGE = 8000
+"""In fewer tokens, the whole language would crowd out the episodes."""
 _FEWEST_IN_FULL = 4
 _SMALLEST_SHARE = 4000
 _LINE_LENGTHS = (1200, 600, 300, 160)
@@ -25,15 +25,7 @@ _LINE_LENGTHS = (1200, 600, 300, 160)
 class Assignment:
     """What the refiner is told of how its graph will be run and judged."""
 
-    mode: str = "advised"
-    mode_wording: str = ""
-    """How the mode runs a graph, for a mode that mode.jinja does not describe."""
-    solver: str | None = "a language model"
-    """The model's name, or None if the graph runs with no model."""
-    own_agent: bool = False
-    """Whether the solver is the user's own agent, which makes every call itself."""
-    max_steps: int | None = None
-    advice_only: bool = False
+    use: GraphUse = field(default_factory=GraphUse)
     is_tested: bool = True
     """Whether the graph is run before it is kept."""
     from_logs: bool = False
@@ -43,18 +35,12 @@ class Assignment:
     max_replies: int | None = None
 
 
-class Prompt(NamedTuple):
-    text: str
-    unseen: list[Case]
-    """Those that it does not show in full."""
-
-
 def write_prompt(
     assignment: Assignment, evidence: Evidence, cases: Sequence[Case], characters: int, plain: bool = False
-) -> Prompt:
+) -> str:
     """`cases` have the most telling first. A `plain` prompt teaches only nodes, edges and `when`."""
     episodes = evidence.episodes
-    plain = plain or characters < _ROOM_FOR_THE_LANGUAGE
+    plain = plain or characters < ROOM_FOR_THE_LANGUAGE * CHARACTERS_PER_TOKEN
     advice = overview.recurring_advice(episodes, characters // 10)
     render = partial(
         PROMPTS.render,
@@ -63,7 +49,7 @@ def write_prompt(
         evidence=evidence,
         graph=evidence.graph,
         plain=plain,
-        language=language(assignment.advice_only),
+        warnings=within((each.message for each in unreadable(evidence.graph)), characters // 30),
         tools=[describe_tool(tool, max(400, characters // 4 // len(evidence.tools))) for tool in evidence.tools],
         has_calls=any(step.tool for episode in episodes for step in episode.steps),
         totals=overview.totals(episodes),
@@ -79,7 +65,7 @@ def write_prompt(
         shown = _in_full(cases, advice, room * 3 // 4)
     unseen = list(cases[len(shown) :])
     lines = _short_lines(unseen, room - sum(len(text) + 2 for text in shown))
-    return Prompt(render(trajectories=shown, lines=lines), unseen)
+    return render(trajectories=shown, lines=lines)
 
 
 def _in_full(cases: Sequence[Case], advice: dict[str, str], room: int) -> list[str]:

@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pgraph.core.episode import Episode, Step
+from pgraph.core.episode import Episode
 from pgraph.core.task import Task
-from pgraph.graph.schema import Graph
 
 _CLEARLY_FEWER = 0.9
 """The share of one graph's tokens below which another's are clearly fewer."""
@@ -19,17 +18,8 @@ class Pair(NamedTuple):
 
     @property
     def difference(self) -> float:
-        return self.candidate.score - self.retained.score
-
-    @property
-    def touched(self) -> bool:
-        """Whether the edits changed anything that the graph said or did in this episode."""
-        return list(map(_graphs_part, self.retained.steps)) != list(map(_graphs_part, self.candidate.steps))
-
-
-def _graphs_part(step: Step) -> object:
-    refusal = step.observation if step.failure.get("kind") == "precondition" else None
-    return step.advice, step.allowed, step.call if step.auto else None, refusal, step.faults
+        is_spoiled = self.candidate.is_spoiled or self.retained.is_spoiled
+        return 0 if is_spoiled else self.candidate.score - self.retained.score
 
 
 def gain(pairs: Sequence[Pair]) -> float:
@@ -52,10 +42,6 @@ def saving(pairs: Sequence[Pair]) -> int:
     if after < _CLEARLY_FEWER * before:
         return 1
     return -1 if before < _CLEARLY_FEWER * after else 0
-
-
-def size(graph: Graph) -> int:
-    return len(graph.model_dump_json(exclude_defaults=True))
 
 
 def lead(pairs: Sequence[Pair]) -> float:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from pgraph.core.text import digest
-from pgraph.evolution.parts import Evidence, Refiner, UnreadableReply, alternatives_of
-from pgraph.evolution.proposer import RefinerModel
+from pgraph.evolution.parts import Evidence, Refiner, RefinerModel, UnreadableReply, alternatives_of
 from pgraph.graph.edits import Edits
 from pgraph.runtime.resume.changes import proposals_identity
 from pgraph.store.records import Records

@@ -1,1 +1,0 @@
-"""Gates decide whether a candidate replaces the retained graph."""
