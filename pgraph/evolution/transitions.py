@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pgraph.core.episode import Episode
 from pgraph.core.tools.tool import FINISH
+from pgraph.graph.ledger import Ledger
 
 
 class Transition(NamedTuple):
@@ -30,12 +31,16 @@ class Tally(NamedTuple):
 
 
 def transitions(episode: Episode) -> Iterator[Transition]:
-    source, facts = None, episode.given
-    for step in episode.actions:
-        yield Transition(episode.task_id, source, step.tool or "", facts, episode.score, step.arguments)
-        source, facts = step.tool, facts | step.facts
+    source, ledger, actions = None, Ledger.of(episode.given, episode.observed), set(map(id, episode.actions))
+    for step in episode.steps:
+        if id(step) in actions:
+            yield Transition(
+                episode.task_id, source, step.tool or "", dict(ledger.facts), episode.score, step.arguments
+            )
+            source = step.tool
+        step.record_in(ledger)
     if episode.status == "done":
-        yield Transition(episode.task_id, source, FINISH, facts, episode.score, {})
+        yield Transition(episode.task_id, source, FINISH, ledger.facts, episode.score, {})
 
 
 def tallies(episodes: Iterable[Episode]) -> list[Tally]:

@@ -11,6 +11,7 @@ from pgraph.core.episode import Episode
 from pgraph.core.tools.tool import FINISH
 from pgraph.evolution.refiners.mining.readings import RARE, Reader, Reading, Readings, is_number, literal
 from pgraph.evolution.refiners.mining.rules import round_number_between
+from pgraph.graph.ledger import Ledger
 
 _READING_VERBS = {
     *("get", "list", "search", "find", "check", "look", "lookup", "read", "view", "fetch", "show", "query"),
@@ -52,12 +53,13 @@ def conditions(episodes: Sequence[Episode], read: Reader, good: Runs) -> Iterato
     calls: defaultdict[str, list[_Call]] = defaultdict(list)
     sources: defaultdict[str, set[str]] = defaultdict(set)
     for number, episode in enumerate(episodes):
-        facts, before = episode.given, frozenset[str]()
+        ledger, before = Ledger.of(episode.given, episode.observed), frozenset[str]()
         for step in episode.steps:
             if step.tool and step.error != "reply":
-                calls[step.tool].append(_Call(1 << number, before, read(facts | {"arguments": step.arguments})))
+                calls[step.tool].append(_Call(1 << number, before, read(ledger.facts | {"arguments": step.arguments})))
+                step.record_in(ledger)
                 if not step.error:
-                    facts, before = facts | step.facts, before | {step.tool}
+                    before |= {step.tool}
                     for name in step.facts.keys() - {"arguments", *episode.given}:
                         sources[name].add(step.tool)
     for tool in sorted(calls.keys() - _closing(episodes)):
