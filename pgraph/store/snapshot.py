@@ -77,7 +77,8 @@ class Snapshot:
 
     def stages(self) -> list[Stage]:
         rows = self._db.execute(
-            "SELECT purpose, count(*), avg(score), phase, round, method, graph, agent FROM episodes"
+            "SELECT purpose, count(*), coalesce(avg(score) FILTER (WHERE status != 'spoiled'), 0),"
+            " phase, round, method, graph, agent FROM episodes"
             " GROUP BY purpose, graph, CASE WHEN phase IN ('test', 'validation') THEN agent END ORDER BY min(id)"
         )
         return [Stage(*row) for row in rows]

@@ -11,6 +11,7 @@ import pytest
 
 import pgraph
 from pgraph.runtime.resume.own_code import is_own_file
+from pgraph.runtime.resume.sources import with_neighbours
 from tests.support.chains import chain, counted, go
 from tests.support.scripted import Scripted, call, called, say
 
@@ -150,6 +151,20 @@ def test_values_that_a_script_works_out_and_a_notebooks_helpers_count():
     assert score(cells["scorer"]) == 1
     exec("def helper(): return 0.25\nCHECKS = {'a': helper}", cells)
     assert score(cells["scorer"]) == 0.25
+
+
+def test_a_program_counts_with_the_files_beside_it_that_it_imports():
+    Path("steps").mkdir()
+    for name, text in {
+        "agent": "def main():\n    from steps import last",
+        "steps/last": "import json",
+        "other": "",
+    }.items():
+        Path(f"{name}.py").write_text(text)
+    assert set(with_neighbours(map(Path, ["python", "agent.py", "--fast"]))) == {
+        Path("agent.py"),
+        Path("steps/last.py"),
+    }
 
 
 def test_a_package_installed_into_a_folder_is_not_the_users_code():

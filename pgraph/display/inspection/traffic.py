@@ -114,6 +114,8 @@ class Traffic:
 
     def add(self, episode: Episode, moves: list[Move]) -> None:
         self.episodes.append(outline(episode))
+        if episode.is_spoiled:
+            return
         self._offered.update({edge for move in moves for edge in move.offered})
         self._ignored.update(ignored_in(moves))
         for edge in taken_in(moves):

@@ -14,7 +14,7 @@ from pathlib import Path
 from pgraph.errors import PgraphError
 from pgraph.runtime.resume.file_access import Access, listening
 from pgraph.runtime.resume.own_code import is_own_file
-from pgraph.runtime.resume.sources import loaded_sources, source_of
+from pgraph.runtime.resume.sources import loaded_sources, source_of, with_neighbours
 from pgraph.store.records import Records
 
 _RECORD = "data_files"
@@ -73,15 +73,15 @@ class DataFiles:
             self._records.set(_RECORD, {"folder": str(Path.cwd()), "digests": digests})
 
     def _note_sources(self) -> None:
-        for path, source in loaded_sources():
+        new = {path: source for path, source in loaded_sources() if path not in self._searched}
+        self._searched.update(new)
+        for path, source in (with_neighbours(new) | new).items():
             if path not in self._digests and _is_data(path):
                 self._digests[path], self._is_saved = source.digest, False
-            if path not in self._searched:
-                self._searched.add(path)
-                for name in source.names:
-                    with suppress(OSError):  # most are no paths
-                        self._read(Path(name).absolute(), may_write=True)
-                        self._read(path.parent / name, may_write=True)
+            for name in source.names:
+                with suppress(OSError):  # most are no paths
+                    self._read(Path(name).absolute(), may_write=True)
+                    self._read(path.parent / name, may_write=True)
 
     def _notice(self, access: Access) -> None:
         if access.kind == "write":

@@ -4,6 +4,7 @@ import inspect
 import platform
 from collections.abc import Iterable, Mapping
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import Any
 
 from pgraph.core.environment import Environment
@@ -12,7 +13,7 @@ from pgraph.core.task import Splits
 from pgraph.core.text import digest
 from pgraph.core.tools.tool import Tool
 from pgraph.runtime.resume.fingerprints import class_fingerprint, fingerprint, model_fingerprint
-from pgraph.runtime.resume.sources import FREE_TO_CHANGE
+from pgraph.runtime.resume.sources import FREE_TO_CHANGE, with_neighbours
 from pgraph.runtime.settings import ROLES, Settings
 
 Identity = dict[str, Any]
@@ -58,7 +59,8 @@ def batch_identity(env: Environment, splits: Splits, settings: Settings) -> Iden
     elif env.tools_vary:
         parts[TOOLS] = [env.tools]
     if env.agent:
-        parts[AGENT] = [env.agent]
+        program = () if callable(env.agent) else env.agent
+        parts[AGENT] = [env.agent, *sorted(each.digest for each in with_neighbours(map(Path, program)).values())]
     for name in PLUG_INS:
         if not isinstance(given := getattr(settings, name, None), str | None):
             parts[name] = [given]

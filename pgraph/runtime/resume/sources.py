@@ -4,7 +4,7 @@ import ast
 import hashlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -30,6 +30,8 @@ class Source(NamedTuple):
     """Comments, layout, and the budget in a call of pgraph are not in it."""
     names: frozenset[str] = frozenset()
     """The texts from which it sets its constants. One may name a file that it reads as it is imported."""
+    imports: frozenset[str] = frozenset()
+    """As paths with no ending. A function may import one only later, or in another process."""
 
 
 def loaded_sources() -> Iterator[tuple[Path, Source]]:
@@ -40,6 +42,18 @@ def loaded_sources() -> Iterator[tuple[Path, Source]]:
             if id(load) not in _loaded:
                 _loaded[id(load)] = load, source_of(path)
             yield path, _loaded[id(load)][1]
+
+
+def with_neighbours(paths: Iterable[Path]) -> dict[Path, Source]:
+    """These files, and those beside them that they import."""
+    found: dict[Path, Source] = {}
+    waiting = list(paths)
+    while waiting:
+        if (path := waiting.pop()) not in found and os.path.isfile(path) and is_own_file(str(path)):  # noqa: PTH113
+            found[path] = source_of(path)
+            names = found[path].imports
+            waiting += [path.parent / f"{name}{ending}" for name in names for ending in (".py", "/__init__.py")]
+    return found
 
 
 def source_of(path: Path) -> Source:
@@ -57,7 +71,7 @@ def _parsed(raw: bytes) -> Source:
             for node in ast.walk(module):
                 if isinstance(node, ast.Call) and _is_a_command(node.func):
                     node.keywords = [each for each in node.keywords if each.arg not in FREE_TO_CHANGE]
-            return Source(digest(ast.dump(module)), frozenset(_texts_of_constants(module)))
+            return Source(digest(ast.dump(module)), frozenset(_texts_of_constants(module)), frozenset(_imports(module)))
     return Source(hashlib.sha256(raw).hexdigest()[:20])
 
 
@@ -68,6 +82,14 @@ def _is_a_command(function: ast.expr) -> bool:
         case ast.Name(id=name):
             return name in _COMMANDS - {"run"}
     return False
+
+
+def _imports(module: ast.Module) -> Iterator[str]:
+    for node in ast.walk(module):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package = getattr(node, "module", None) or ""
+            names = [package, *(f"{package}.{each.name}".lstrip(".") for each in node.names)]
+            yield from (name.replace(".", "/") for name in names if name)
 
 
 def _texts_of_constants(module: ast.Module) -> Iterator[str]:

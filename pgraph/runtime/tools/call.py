@@ -5,7 +5,7 @@ import inspect
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, get_args
@@ -72,7 +72,13 @@ class ToolCall:
     def is_read(self) -> bool:
         return self.tool.declared.effect == "read"
 
-    async def run(self, retries: int, seconds_left: Callable[[], float], outage_retries: int = 0) -> Outcome:
+    async def run(
+        self,
+        retries: int,
+        seconds_left: Callable[[], float],
+        outage_retries: int = 0,
+        waiting: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> Outcome:
         """A write is tried once. Nor does the episode's clock cut it short, which would leave it in doubt."""
         if self.is_write:
             outcome = await self._attempt(self.timeout)
@@ -84,9 +90,10 @@ class ToolCall:
             most = max(retries, outage_retries) if outcome.outage else retries
             if not (tries < most and outcome.retryable and pause < seconds_left()):
                 return outcome
-            await asyncio.sleep(pause)
-            if not await self.wait_for_turn(seconds_left()):
-                return outcome
+            with waiting():
+                await asyncio.sleep(pause)
+                if not await self.wait_for_turn(seconds_left()):
+                    return outcome
             tries, pause = tries + 1, min(2 * pause, _LONGEST_PAUSE)
 
     async def wait_for_turn(self, seconds: float) -> bool:

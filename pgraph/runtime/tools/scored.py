@@ -70,7 +70,9 @@ class ScoredCalls(RealCalls):
                 await self._run(call, 0)
 
     async def _run(self, call: ToolCall, begun: int) -> Outcome:
-        outcome = await call.run(self._guards.tool_retries, self._limits.seconds_left, self._outage_retries)
+        outcome = await call.run(
+            self._guards.tool_retries, self._limits.seconds_left, self._outage_retries, self._limits.waiting
+        )
         is_out_of_time = outcome.expired and self._limits.is_out_of_time
         if not outcome.outage or is_out_of_time or (call.is_write and call.may_have_acted):
             return outcome
