@@ -12,10 +12,11 @@ from pgraph.formats.diagrams import mermaid
 from pgraph.formats.diagrams.dot import dot_text
 from pgraph.formats.endings import format_of
 from pgraph.formats.langgraph import langgraph_text
-from pgraph.formats.written.procedure import procedure_text
+from pgraph.formats.written.markdown import procedure_text
 from pgraph.formats.written.skill import skill_files
 from pgraph.formats.written.sop_md import sop_md_text
 from pgraph.graph.files import json_text, usable_graph, yaml_text
+from pgraph.graph.readability import unreadable
 from pgraph.graph.schema import Graph
 
 Format = Literal["yaml", "json", "markdown", "skill", "sop-md", "mermaid", "dot", "langgraph"]
@@ -23,13 +24,12 @@ Format = Literal["yaml", "json", "markdown", "skill", "sop-md", "mermaid", "dot"
 _WRITERS: dict[str, Callable[[Graph], str]] = {
     "yaml": yaml_text,
     "json": json_text,
-    "markdown": procedure_text,
-    "sop-md": sop_md_text,
     "mermaid": mermaid.mermaid_text,
     "dot": dot_text,
     "langgraph": langgraph_text,
 }
-_FORMATS = [*_WRITERS, "skill"]
+_IN_WORDS: dict[str, Callable[[Graph, bool], str]] = {"markdown": procedure_text, "sop-md": sop_md_text}
+_FORMATS = [*_WRITERS, *_IN_WORDS, "skill"]
 
 
 class Exported(NamedTuple):
@@ -38,15 +38,20 @@ class Exported(NamedTuple):
 
 
 @collector_paused()
-def export(graph: str | Path | Graph, /, out: str | Path, format: Format | None = None) -> Exported:
-    """Write a graph, or a run's retained graph. With no `format`, the ending of `out` names it."""
+def export(
+    graph: str | Path | Graph, /, out: str | Path, format: Format | None = None, *, code: bool = False
+) -> Exported:
+    """Write a graph, or a run's retained graph. With no `format`, the ending of `out` names it.
+
+    With `code`, a written procedure has each expression beside its words.
+    """
     out = Path(out)
     if out.name.upper() == "SKILL.MD" and format in (None, "skill"):
         out, format = out.parent, "skill"
-    return _export(graph, out, format or format_of(out))
+    return _export(graph, out, format or format_of(out), code)
 
 
-def _export(graph: str | Path | Graph, out: Path, format: str) -> Exported:
+def _export(graph: str | Path | Graph, out: Path, format: str, code: bool) -> Exported:
     if format not in _FORMATS:
         cause = f"There is no format {format!r}.{suggestion(format, _FORMATS)}" if format else f"{out}: give --format."
         raise InputError(f"{cause} The formats are {', '.join(_FORMATS)}.")
@@ -56,7 +61,9 @@ def _export(graph: str | Path | Graph, out: Path, format: str) -> Exported:
     graph = usable_graph(graph)
     if format == "skill":
         name = Path(os.path.abspath(out)).name  # noqa: PTH100 - `resolve` would take a link's target for the name
-        files = {out / inner: text for inner, text in skill_files(graph, name).items()}
+        files = {out / inner: text for inner, text in skill_files(graph, name, code).items()}
+    elif format in _IN_WORDS:
+        files = {out: _IN_WORDS[format](graph, code)}
     else:
         files = {out: _WRITERS[format](graph)}
     for path in files:
@@ -64,7 +71,12 @@ def _export(graph: str | Path | Graph, out: Path, format: str) -> Exported:
     warnings = []
     for path, text in files.items():
         warnings += write_with_backup(path, text)
-    if format == "mermaid" and (len(graph.edges) > mermaid.MOST_EDGES or len(files[out]) > mermaid.MOST_CHARACTERS):
+    if format in (*_IN_WORDS, "skill") and (count := len(unreadable(graph))):
+        warnings.append(
+            f"In {count} places the graph has code with no meaning, so the text is harder to follow than it could be. "
+            "`pgraph check` lists them, and `pgraph evolve --graph` can rewrite them."
+        )
+    if format == "mermaid" and (len(graph.all_edges) > mermaid.MOST_EDGES or len(files[out]) > mermaid.MOST_CHARACTERS):
         warnings.append("To draw a graph this large, raise Mermaid's maxEdges and maxTextSize, or export DOT.")
     return Exported(list(files), warnings)
 

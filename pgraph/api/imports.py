@@ -93,8 +93,7 @@ def _parsed(draft: Draft, text: str, format: str, expressions: bool, tools: Coll
     if format == "sop-md":
         from pgraph.formats.written.sop_md_reader import read_sop_md
 
-        read_sop_md(text, draft)
-        return Imported(draft.graph(tools), draft.warnings)
+        return Imported(read_sop_md(text, draft, tools), draft.warnings)
     if block := diagram_block(text, [format]):
         draft.warn(block.line, "Only this diagram was read. To read the text around it, give --model.")
         text = "\n" * block.line + block.text

@@ -1,6 +1,7 @@
 """A graph as an importer read it: fields that are not yet checked, and the lines that they came from."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -62,23 +63,32 @@ class Draft:
             if node.fields["id"] in (tools or ()):
                 node.fields["type"] = "ACTION"
         parts = {kind: [part.fields for part in getattr(self, kind)] for kind in ("nodes", "edges", "preconditions")}
-        try:
-            graph = Graph.model_validate(fields | parts)
-            is_same = version == graph.digest
-            graph = graph.replace(
+        graph = self.checked(fields | parts, tools)
+        is_same = version == graph.digest
+        with self._naming_lines():
+            return graph.replace(
                 origin=parse_json(str(origin), self.path) if is_same else {"imported_from": self.path.name}
             )
-        except ValidationError as error:
-            lines = [f"{self._where(place)}: {message}" for place, message in problems(error)[: checks.MAX_ERRORS]]
-            raise InputError("\n".join(lines)) from None
+
+    def checked(self, fields: Fields, tools: Collection[str] | None) -> Graph:
+        with self._naming_lines():
+            graph = Graph.model_validate(fields)
         if errors := checks.errors(graph, tools and [*tools, FINISH]):
             raise InputError("\n".join(f"{self._where(each.place)}: {each.message}" for each in errors))
         self.warnings += [f"{self._where(each.place)}: {each.message}" for each in checks.warnings(graph)]
         return graph
 
+    @contextmanager
+    def _naming_lines(self) -> Iterator[None]:
+        try:
+            yield
+        except ValidationError as error:
+            lines = [f"{self._where(place)}: {message}" for place, message in problems(error)[: checks.MAX_ERRORS]]
+            raise InputError("\n".join(lines)) from None
+
     def _where(self, place: Place) -> str:
         match place:
-            case ("nodes" | "edges" | "preconditions" as kind, int(index), *_):
+            case ("nodes" | "edges" | "preconditions" as kind, int(index), *_) if index < len(getattr(self, kind)):
                 return f"{self.path}:{getattr(self, kind)[index].line}"
         return str(self.path)
 

@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     help="[default: by the ending of --out]",
 )
 @click.option("--out", required=True, metavar="PATH", help="A file. For a skill, FOLDER/SKILL.md or the folder.")
-def export(graph: str, format: "Format | None", out: str) -> None:
+@click.option("--code", is_flag=True, help="In a written procedure, show each expression beside its words.")
+def export(graph: str, format: "Format | None", out: str, code: bool) -> None:
     """Write a graph, or a run's retained graph, for people or for other tools."""
-    deliver(lambda: pgraph.export(graph, out, format), _exported)
+    deliver(lambda: pgraph.export(graph, out, format, code=code), _exported)
 
 
 @click.command("import", epilog="Example: pgraph import flowchart.dot --out graph.yaml")
@@ -72,8 +73,8 @@ def _exported(exported: "Exported") -> Iterator[str]:
 def _imported(out: str, imported: "Imported") -> Iterator[str]:
     graph, usage = imported.graph, imported.usage
     yield from (f"warning: {warning}" for warning in imported.warnings)
-    yield f"Wrote {out}: {len(graph.nodes)} nodes, {len(graph.edges)} edges."
-    if in_words := sum(bool(edge.condition and not edge.when) for edge in graph.edges):
+    yield f"Wrote {out}: {len(graph.all_nodes)} nodes, {len(graph.all_edges)} edges."
+    if in_words := sum(bool(edge.condition and not edge.when) for edge in graph.all_edges):
         yield f"Conditions in words, which need a model's judgement until you give them a `when`: {in_words}."
     if usage.calls:
         yield f"Model calls: {usage.calls}, tokens: {usage.tokens:,}."

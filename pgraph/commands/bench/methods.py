@@ -26,7 +26,7 @@ from pgraph.core.plugins import blamed
 from pgraph.core.text import clip, digest
 from pgraph.envs.parts import load_part
 from pgraph.errors import InputError, suggestion
-from pgraph.formats.written.procedure import procedure_text
+from pgraph.formats.written.markdown import procedure_text
 from pgraph.graph.schema import Graph
 from pgraph.runtime import modes
 from pgraph.runtime.mode import Mode

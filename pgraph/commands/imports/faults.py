@@ -11,10 +11,11 @@ from pgraph.core.tools.arguments import argument_errors
 from pgraph.core.tools.known_facts import returned_facts, unknown_facts
 from pgraph.core.tools.tool import FINISH
 from pgraph.errors import suggestion
-from pgraph.formats.written.legend import BUILT_IN, expressions_of
 from pgraph.graph import checks
 from pgraph.graph.expressions import expression
+from pgraph.graph.places import expressions, reads
 from pgraph.graph.schema import END, START, Graph
+from pgraph.graph.walker import BUILT_IN
 
 _LONGEST_CAUSE = 2500
 
@@ -43,7 +44,7 @@ def doubts(graph: Graph, brief: Brief, trial: Sequence[Episode]) -> list[str]:
 def _invented_tools(graph: Graph, brief: Brief) -> Iterator[str]:
     if brief.tools:
         return
-    for tool in dict.fromkeys([*(node.tool for node in graph.nodes), *(rule.tool for rule in graph.preconditions)]):
+    for tool in dict.fromkeys([*(node.tool for node in graph.all_nodes), *(rule.tool for rule in graph.preconditions)]):
         if tool and tool != FINISH and tool.lower() not in brief.procedure.lower():
             yield f"The procedure names no tool {tool!r}. A step with no tool is of the type REASONING."
 
@@ -55,8 +56,9 @@ def _invented_facts(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> 
     if misspelt := [each.message for each in unknown_facts(graph, tools, seen)]:
         yield from misspelt
         return
-    own = {name for node in graph.nodes for name in node.set | node.ask}
-    known = {*BUILT_IN, "error", "arguments", *own, *seen}
+    own = {name for node in graph.all_nodes for name in (*node.set, *node.ask)}
+    inputs = {name for routine in graph.routines.values() for name in routine.inputs}
+    known = {*BUILT_IN, "error", "arguments", *own, *inputs, *seen}
     supplied = _supplied(brief, episodes)
     # Where all that tasks and tools supply is known, a name in the procedure's text is not yet a fact.
     is_all_known = bool(episodes) and all(tool in supplied for _, tool in _calls(graph, brief))
@@ -64,7 +66,8 @@ def _invented_facts(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> 
     if not is_all_known:
         mentions += brief.procedure + brief.description + compact_json([tool.parameters for tool in tools.values()])
     mentions = mentions.lower()
-    for name in sorted({name for each in expressions_of(graph) for name in each.facts}):
+    used = (reads(graph, site.expression) for site in expressions(graph) if site.role != "term")
+    for name in sorted({name for each in used for name in each.facts}):
         if name.partition(".")[0] in known or name.rpartition(".")[2].lower() in mentions:
             continue
         cause = "The tasks and tools supply no fact" if is_all_known else "The procedure names no fact"
@@ -79,15 +82,18 @@ def _read_too_early(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> 
     given = {*BUILT_IN, "error", *(name for episode in episodes for name in episode.given)}
     sources: defaultdict[str, list[str]] = defaultdict(list, {name: [] for name in set().union(*supplied.values())})
     for node in graph.nodes:
-        for name in (*node.set, *node.ask):
+        for name in (*node.set, *node.ask, *(graph.procedures[node.procedure].outputs if node.procedure else ())):
             sources[name].append(node.id)
-    for place, tool in _calls(graph, brief):
+    calls = [(place, tool) for place, tool in _calls(graph, brief) if not graph.by_id[place].routine]
+    for place, tool in calls:
         for name in supplied.get(tool, ()):
             sources[name].append(place)
-    unknown = [place for place, tool in _calls(graph, brief) if tool not in supplied]
+    unknown = [place for place, tool in calls if tool not in supplied]
+    if graph.handlers:  # what their procedures return can arrive after any call
+        unknown += [node.id for node in graph.nodes if node.tool or node.run]
     exists_at = {name: checks.reachable(graph, [*nodes, *unknown]) for name, nodes in sources.items()}
     for edge in graph.edges:
-        names = {name.partition(".")[0] for name in expression(edge.when).facts} if edge.when else set()
+        names = {name.partition(".")[0] for name in reads(graph, expression(edge.when)).facts} if edge.when else set()
         for name in sorted((names - given) & exists_at.keys()):
             if edge.source not in exists_at[name]:
                 yield f"The edge {edge} reads {name!r}, which no step before it returns or sets."
@@ -96,7 +102,7 @@ def _read_too_early(graph: Graph, brief: Brief, episodes: Sequence[Episode]) -> 
 def _calls(graph: Graph, brief: Brief) -> list[tuple[str, str]]:
     """Each tool that is called, after the id of the node at which it is."""
     observed = [(graph.start, tool) for tool in brief.observers]
-    return [*observed, *((node.id, node.tool) for node in graph.nodes if node.tool)]
+    return [*observed, *((node.id, node.tool) for node in graph.all_nodes if node.tool)]
 
 
 def _supplied(brief: Brief, episodes: Sequence[Episode]) -> dict[str, set[str]]:
@@ -109,7 +115,7 @@ def _supplied(brief: Brief, episodes: Sequence[Episode]) -> dict[str, set[str]]:
 
 
 def _judgements(graph: Graph) -> Iterator[str]:
-    for edge in graph.edges:
+    for edge in graph.all_edges:
         if edge.condition and not edge.when:
             yield f"The edge {edge} has a `condition` and no `when`, so with no model it is never taken."
 

@@ -6,8 +6,8 @@ A label is prose, except for first lines of a fixed form, so nothing is ever gue
 import re
 from textwrap import wrap
 
+from pgraph.formats.diagrams.layout import joined, laid_out
 from pgraph.formats.draft import Fields
-from pgraph.formats.written.layout import joined, laid_out
 from pgraph.formats.written.markup import one_line
 from pgraph.graph.schema import Edge, Graph, Node
 

@@ -16,26 +16,10 @@ def escaped(text: str) -> str:
 
 
 def sentence(text: str) -> str:
-    return text if not text or text.rstrip("\"')").endswith(tuple(".?!:。")) else f"{text}."
-
-
-def as_code_reads(text: str) -> str:
-    return re.sub(r"[\r\n\0]", " ", text).strip() or "?"
+    return text if not text or text.endswith(tuple(".?!:。")) else f"{text}."
 
 
 def code(text: str) -> str:
-    text = as_code_reads(text)
-    return f"{_fence(text)} {text} {_fence(text)}" if "`" in text else f"`{text}`"
-
-
-def code_block(lines: list[str]) -> list[str]:
-    fence = _fence(" ".join(["``", *lines]))
-    return [f"{fence}python", *lines, fence]
-
-
-def _fence(text: str) -> str:
-    return "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-
-
-def listed(items: list[str], last: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {last} {items[-1]}" if items[1:] else "".join(items)
+    text = re.sub(r"[\r\n\0]", " ", text).strip() or "?"
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,17 +1,19 @@
-"""A graph as numbered steps: what every written form shares."""
+"""One routine as numbered steps. A step that only one rule leads to, and that only leads back, is told in that rule."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 
-from pgraph.formats.written.markup import escaped, listed, one_line
+from pgraph.formats.written.markup import one_line
 from pgraph.graph.expressions import ALWAYS
 from pgraph.graph.schema import END, START, Edge, Graph, Node
 
 BARE_START = Node(id=START, type="STATE")
 BARE_END = Node(id=END, type="STATE")
 ADVICE = {"guidance": "How", "pitfalls": "Pitfall"}
-THE_START = "the start"
+_MOST_NOTES_IN_A_RULE = 4
+
+Exit = tuple[int, Edge]
+"""An edge with its number."""
 
 
 def title(name: str) -> str:
@@ -24,106 +26,94 @@ def is_plain(edge: Edge) -> bool:
     return edge.when in ("", ALWAYS) and not edge.condition
 
 
+def advice_on(edge: Edge) -> list[tuple[str, str]]:
+    return [(label, text) for field, label in ADVICE.items() if (text := getattr(edge, field))]
+
+
 class Outline:
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self.title = escaped(title(graph.name.replace("-", " ") or "procedure"))
-        self.steps = [graph.by_id[name] for name in self._order() if name not in self._unspoken]
+    def __init__(self, graph: Graph, routine: str = "") -> None:
+        self.graph, self.routine = graph, graph.routines[routine]
+        self.exits = {node.id: self._exits(node) for node in self.routine.nodes}
+        """The edges that can be taken, in the order in which they are tried, with those for a failed call last."""
+        self._arrivals: defaultdict[str, list[Edge]] = defaultdict(list)
+        for _, edge in (each for exits in self.exits.values() for each in exits):
+            self._arrivals[edge.target].append(edge)
+        self.folded = {node.id for node in self.routine.nodes if self._is_foldable(node)}
+        self.steps = [
+            graph.by_id[name] for name in self._order() if name not in self._unspoken and name not in self.folded
+        ]
         self.numbers = {node.id: number for number, node in enumerate(self.steps, 1)}
 
-    def branches(self, node: Node) -> list[Edge]:
-        """The edges that can be taken, in order of priority, with those for a failed call last."""
-        graph = self.graph
-        edges = [edge for edge in graph.edges_from(node.id) if edge.on_error or node.id not in graph.ends]
-        placeholders = [edge for edge in edges if not edge.on_error and graph.is_placeholder(edge)]
-        edges = [edge for edge in edges if edge.on_error or not graph.is_placeholder(edge)]
-        if not any(is_plain(edge) and not edge.on_error for edge in edges):
-            edges += placeholders[:1]
-        return sorted(edges, key=lambda edge: edge.on_error)
-
-    def move(self, edge: Edge) -> str:
-        if edge.target not in self.numbers:
-            return "finish"
-        number = self.numbers[edge.target]
-        verb = "go to" if number > self.numbers[edge.source] else "go back to"
-        return f"{verb} step {number} ({escaped(title(edge.target))})"
-
-    def advice(self, node: Node) -> Iterator[tuple[str, str]]:
-        """What the edges into a step say of it: each text, and a label with the ways in that it holds for."""
-        arrivals = self._arrivals[node.id]
-        for field, label in ADVICE.items():
-            ways = defaultdict(list)
-            for edge, way in arrivals:
-                if text := escaped(getattr(edge, field)):
-                    ways[text].append(way)
-            for text, some in ways.items():
-                yield label if len(some) == len(arrivals) else f"{label}, coming from {listed(some, 'or')}", text
-
-    def last_advice(self, edge: Edge) -> list[tuple[str, str]]:
-        """What an edge that leads to no step says of finishing."""
-        texts = [(label, escaped(getattr(edge, field))) for field, label in ADVICE.items()]
-        return [(label, text) for label, text in texts if text and edge.target not in self.numbers]
-
-    @cached_property
-    def _arrivals(self) -> defaultdict[str, list[tuple[Edge, str]]]:
-        arrivals = defaultdict(list)
-        for node in [self.graph.by_id[START], *self.steps] if START in self._unspoken else self.steps:
-            edges = self.branches(node)
-            targets = Counter(edge.target for edge in edges)
-            step = f"step {self.numbers[node.id]}" if node.id in self.numbers else THE_START
-            for rank, edge in enumerate(edges, 1):
-                arrivals[edge.target].append((edge, f"branch {rank} of {step}" if targets[edge.target] > 1 else step))
-        return arrivals
+    def shared_advice(self, node_id: str) -> list[tuple[str, str]]:
+        """What every edge into a numbered step says of it, and so is said there once."""
+        each = [advice_on(edge) for edge in self._arrivals[node_id]]
+        if not each or node_id not in self.numbers or node_id == self.routine.start:
+            return []
+        return [text for text in each[0] if all(text in other for other in each)]
 
     def is_open_choice(self, edge: Edge) -> bool:
         """Nothing says when to take this edge rather than another."""
-        return not (edge.when or edge.condition) and self._without_when[edge.source, edge.on_error] > 1
-
-    @cached_property
-    def _without_when(self) -> Counter[tuple[str, bool]]:
-        edges = (edge for node in self.graph.nodes for edge in self.branches(node))
-        return Counter((edge.source, edge.on_error) for edge in edges if not edge.when)
-
-    def judgement(self) -> str:
-        """Says which steps code alone cannot carry out."""
-        kinds: dict[str, list[str]] = {}
-        for number, node in enumerate(self.steps, 1):
-            if need := self.need(node):
-                kinds.setdefault(need, []).append(str(number))
-        lines = [f"- {'Steps' if steps[1:] else 'Step'} {listed(steps)}: {need}." for need, steps in kinds.items()]
-        lead = "These steps need a model's or a person's judgement:"
-        parts = (
-            [lead, "\n".join(lines)] if lines else ["No branch needs a model's judgement: code can decide each one."]
-        )
-        if any(node.tool and "(" not in node.action for node in self.steps):
-            parts.append(
-                "A call that shows no arguments takes any that it needs from the facts of the same name. Finding one "
-                "in free text takes judgement."
-            )
-        return "\n\n".join(parts)
+        return not (edge.when or edge.condition) and (edge.source, edge.on_error) in self._open_forks
 
     def need(self, node: Node) -> str:
         """Why a step takes judgement, or nothing."""
-        edges = self.branches(node)
+        edges = [edge for _, edge in self.exits[node.id]]
         if node.ask:
-            return "a person may have to be asked"
+            return "a person is asked"
         if any(self.is_open_choice(edge) for edge in edges):
             return "the procedure does not say which way to go on"
-        if any(edge.condition for edge in edges):
-            return "a condition is in words, which code cannot check"
-        if node.type == "REASONING" and not (node.tool or node.set):
+        if any(edge.condition and edge.when in ("", ALWAYS) for edge in edges):
+            return "a condition has to be judged"
+        if node.type == "REASONING" and not (node.tool or node.run or node.set or any(edge.when for edge in edges)):
             return "no tool does the work"
         return ""
+
+    def _exits(self, node: Node) -> list[Exit]:
+        graph = self.graph
+        exits = [(n, edge) for n, edge in graph.exits(node.id) if edge.on_error or node.id not in self.routine.ends]
+        placeholders = [(n, edge) for n, edge in exits if not edge.on_error and graph.is_placeholder(edge)]
+        exits = [(n, edge) for n, edge in exits if edge.on_error or not graph.is_placeholder(edge)]
+        if not any(is_plain(edge) and not edge.on_error for _, edge in exits):
+            exits += placeholders[:1]
+        return sorted(exits, key=lambda each: each[1].on_error)
+
+    @cached_property
+    def _open_forks(self) -> set[tuple[str, bool]]:
+        edges = (edge for exits in self.exits.values() for _, edge in exits)
+        forks = Counter((edge.source, edge.on_error) for edge in edges if not (edge.when or edge.condition))
+        return {fork for fork, count in forks.items() if count > 1}
+
+    def _is_silent_end(self, node: Node) -> bool:
+        says = node.description or node.tool or node.run or node.set or node.ask or node.postcondition
+        return node.name == END and node.id != self.routine.start and not says
+
+    def _is_foldable(self, node: Node) -> bool:
+        arrivals, edges = self._arrivals[node.id], [edge for _, edge in self.exits[node.id]]
+        if len(arrivals) != 1 or node.id == self.routine.start or self._is_silent_end(node):
+            return False
+        is_ruled = not is_plain(arrivals[0]) or arrivals[0].on_error or arrivals[0].when == ALWAYS
+        is_ruled &= arrivals[0].source != node.id and not self._is_lone(arrivals[0])
+        has_one_way = len({edge.on_error for edge in edges}) == len(edges) and all(map(is_plain, edges))
+        leads_back = all(
+            len(self._arrivals[edge.target]) > 1 or self._is_silent_end(self.graph.by_id[edge.target]) for edge in edges
+        )
+        is_brief = len(node.set) <= _MOST_NOTES_IN_A_RULE and not any(map(advice_on, edges))
+        return is_ruled and has_one_way and leads_back and is_brief
+
+    def _is_lone(self, edge: Edge) -> bool:
+        """Whether it is simply the way on."""
+        return is_plain(edge) and sum(each.on_error == edge.on_error for _, each in self.exits[edge.source]) == 1
 
     @cached_property
     def _unspoken(self) -> set[str]:
         """A bare `Start` and `End` are no steps for a reader."""
-        graph, first = self.graph, self.branches(self.graph.by_id[self.graph.start])
-        names = {END} if graph.by_id.get(END) == BARE_END and graph.start != END else set()
-        said = first[0].model_dump(exclude_defaults=True).keys() - ADVICE.keys() if first else set()
-        is_lead_in = len(first) == 1 and said == {"source", "target"}
-        if graph.by_id[graph.start] == BARE_START and is_lead_in and all(e.target != START for e in graph.edges):
-            names |= {START} if first[0].target not in names else set()
+        names = {node.id for node in self.routine.nodes if self._is_silent_end(node)}
+        start, first = self.graph.by_id[self.routine.start], [edge for _, edge in self.exits[self.routine.start]]
+        is_bare = not (start.description or start.tool or start.run or start.set or start.ask or start.postcondition)
+        if is_bare and start.name == START and len(first) == 1 and not self._arrivals[start.id]:
+            is_lead_in = is_plain(first[0]) and not first[0].on_error and first[0].target not in names
+            if is_lead_in and (len(self._arrivals[first[0].target]) == 1 or not advice_on(first[0])):
+                names.add(start.id)
         return names
 
     def _order(self) -> list[str]:
@@ -131,7 +121,8 @@ class Outline:
         import networkx as nx  # slow to load
 
         network: nx.DiGraph[str] = nx.DiGraph()
-        network.add_node(self.graph.start)
-        network.add_edges_from((edge.source, edge.target) for edge in reversed(self.graph.edges))
-        reached = list(nx.dfs_postorder_nodes(network, self.graph.start))
-        return list(dict.fromkeys([*reversed(reached), *self.graph.by_id]))
+        network.add_node(self.routine.start)
+        edges = sorted(self.routine.edges, key=lambda edge: edge.on_error)
+        network.add_edges_from((edge.source, edge.target) for edge in reversed(edges))
+        reached = list(nx.dfs_postorder_nodes(network, self.routine.start))
+        return list(dict.fromkeys([*reversed(reached), *self.routine.by_id]))

@@ -1,6 +1,6 @@
 """Where a graph came from and what it scored, from its `origin`."""
 
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,6 +15,35 @@ IMPORTED = ("imported_from", "read_by", PROCEDURE)
 
 ShapeT = TypeVar("ShapeT", bound=BaseModel)
 _NOT_OF_THE_TEXT = "That score is of the graph as the run left it, not of this text."
+
+
+class Taken(NamedTuple):
+    """The training episodes that took an edge."""
+
+    episodes: int
+    mean_score: float
+
+    def __str__(self) -> str:
+        if not self.episodes:
+            return "no episode"
+        return f"{self.episodes} episode{'s' * (self.episodes > 1)}, {self.mean_score:.2f}"
+
+
+class EdgeEvidence(BaseModel):
+    """In a graph's origin, under `evidence`. Edges go by their numbers, and one that was never taken is left out."""
+
+    digest: str
+    episodes: int
+    edges: dict[int, Taken]
+
+    @classmethod
+    def of(cls, graph: Graph) -> "EdgeEvidence | None":
+        """None once the graph has been edited."""
+        evidence = _read(cls, graph.origin.get("evidence"))
+        return evidence if evidence and evidence.episodes and evidence.digest == graph.digest else None
+
+    def taken(self, edge: int) -> Taken:
+        return self.edges.get(edge, Taken(0, 0.0))
 
 
 class _Run(BaseModel):
@@ -71,7 +100,7 @@ class _TestAlone(BaseModel):
 
 def provenance(graph: Graph) -> str:
     """One paragraph of Markdown. `origin` is free-form, so what has no known shape is listed as it stands."""
-    rest = {key: value for key, value in graph.origin.items() if key not in ("seen", PROCEDURE)}  # both are long
+    rest = {key: value for key, value in graph.origin.items() if key not in ("seen", "evidence", PROCEDURE)}
     if run := _read(_Run, rest):
         rest = {key: value for key, value in rest.items() if key not in _Run.model_fields}
     if test := _read(_Test, rest.get("test")) or _read(_TestAlone, rest.get("test")):
@@ -85,6 +114,11 @@ def provenance(graph: Graph) -> str:
         score = "It has been edited since it was tested, so it has no test score."
     version = f"The graph's version is {code(graph.digest)}."
     return " ".join(str(part) for part in (run, *recorded, score, version) if part)
+
+
+def shareable(graph: Graph) -> Graph:
+    """Whoever shares an export does not expect the whole text that was once imported to be hidden in it."""
+    return graph.replace(origin={key: value for key, value in graph.origin.items() if key != PROCEDURE})
 
 
 def with_procedure(description: str, graph: Graph, limit: int) -> str:

@@ -1,22 +1,32 @@
 """Reading a Strands `.sop.md`: steps follow one another, except where a constraint sends the reader elsewhere."""
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import unescapeAll
 
+from pgraph.documents.parser import parse_json
+from pgraph.formats.diagrams.layout import joined
 from pgraph.formats.draft import Draft, Fields, Part
-from pgraph.formats.written.layout import joined
 from pgraph.formats.written.markup import code
-from pgraph.formats.written.outline import ADVICE, BARE_END, BARE_START, THE_START
-from pgraph.formats.written.plain_words import CODE_BELOW, RULE_BELOW, plain_words
-from pgraph.formats.written.sop_md import CALL_FAILS, CHECK, DEAD_END, END_HERE, NO_WORDS, overview, step_id
+from pgraph.formats.written.outline import ADVICE, BARE_END, BARE_START
+from pgraph.formats.written.sop_md import CARRIED, overview, words_digest
 from pgraph.graph.expressions import ALWAYS
-from pgraph.graph.schema import END, START
+from pgraph.graph.schema import END, START, Graph
 
+# Sentences of the files that releases up to 0.2 exported, which hold their code beside their words.
+END_HERE = "You MUST end the procedure here"
+DEAD_END = "You MUST stop and report it, because no way on is laid down"
+CHECK = "You MUST check afterwards that "
+CALL_FAILS, NO_WORDS, THE_START = "the call fails", "this holds", "the start"
+RULE_BELOW, CODE_BELOW = "the rule below holds", "the code below"
+
+_IN_WORDS = "Do the steps in order, unless you are sent elsewhere."
+_BY_MODEL = "To have a model read the words, give --format prose and --model. Or edit the graph, and export it again."
 _CODE = r"(?P<fence>`{1,100}+) ?(?P<code>.+?) ?(?P=fence)"
 _COMMENT = re.compile(r"(?<!\\)<!-- pgraph ([^<>]*) -->\Z")
 _CALL = re.compile(rf"You MUST call {_CODE}(?P<auto> automatically)?\.?", re.IGNORECASE)
@@ -59,8 +69,23 @@ class _Step:
     stops: bool = False
 
 
-def read_sop_md(text: str, draft: Draft) -> None:
-    _Reader(draft).read(_blocks(text))
+def read_sop_md(text: str, draft: Draft, tools: Collection[str] | None) -> Graph:
+    if not (comment := CARRIED.search(text)):
+        if _IN_WORDS in text:
+            raise draft.error(1, f"the closing comment that held its graph is gone. {_BY_MODEL}")
+        _Reader(draft).read(_blocks(text))
+        return draft.graph(tools)
+    line = text.count("\n", 0, comment.start()) + 1
+    match parse_json(comment[1], draft.path, line):
+        case {"words": str(words), "graph": dict(fields)}:
+            if words != words_digest(text):
+                raise draft.error(line, f"the words were edited, and the graph in this comment was not. {_BY_MODEL}")
+            return draft.checked(fields, tools)
+    raise draft.error(line, f"this comment holds no graph. {_BY_MODEL}")
+
+
+def step_id(heading: str) -> str:
+    return "_".join(re.findall(r"\w+", unicodedata.normalize("NFC", heading).lower()))[:100] or "step"
 
 
 def _blocks(text: str) -> list[_Block]:
@@ -201,12 +226,9 @@ class _Reader:
         return edge | {"condition": unescapeAll(re.sub(r'\A"(.*)" applies\Z', r"\1", tests))}
 
     def _expression(self, test: re.Match[str], line: int) -> str:
-        try:
-            words = plain_words(test["code"])
-        except ValueError as error:
-            raise self._draft.error(line, str(error)) from None
-        if test["words"].strip() not in (words, NO_WORDS):
-            self._draft.warn(line, f"The code was used, and it says: {words or code(test['code'])}.")
+        said = re.findall(r'"[^"]*"|(?<![\w.])\d+(?:\.\d+)?', test["words"])
+        if any(unescapeAll(each.strip('"')) not in test["code"] for each in said):
+            self._draft.warn(line, f"The code was used, and it says: {code(test['code'])}.")
         return test["code"]
 
     def _link(self) -> None:

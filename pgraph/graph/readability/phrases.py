@@ -53,9 +53,10 @@ _CALLS = {
     ("ceil", 1): "{} rounded up",
     ("int", 1): "{} as a whole number",
     ("float", 1): "{} as a number",
-    ("number", 1): "the number in {}",
-    ("number", 2): "the number in {} ({} if it holds none)",
+    ("number", 1): "the first number in {}",
+    ("number", 2): "the first number in {} ({} if it holds none)",
     ("default", 2): "{} ({} if it is not known)",
+    ("escape", 1): "{} taken literally",
     ("str", 1): "{} as text",
     ("list", 1): "the items of {}",
     ("sorted", 1): "{} in ascending order",
@@ -125,10 +126,10 @@ class Phrases:
     def quoted(self, text: str) -> str:
         return json.dumps(text, ensure_ascii=False)
 
-    def condition(self, source: Expression) -> str:
+    def condition(self, source: Expression | ast.expr) -> str:
         """A clause, or nothing if it has no words."""
         with suppress(_NoWords):
-            return self._claim(source.tree)
+            return self._claim(source.tree if isinstance(source, Expression) else source)
         return ""
 
     def value(self, source: Expression | ast.expr, own: tuple[str, ...] = ()) -> str:

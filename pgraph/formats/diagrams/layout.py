@@ -7,15 +7,10 @@ from itertools import pairwise
 
 from pgraph.graph.expressions import syntax
 
-WIDTH = 100
 _INDENT = "    "
 _QUOTES_AND_BRACKETS = re.compile(r"""("{3}|'{3}|["'])(?:\\.|(?!\1).)*+\1|[()\[\]{}]""")
 _BREAKS = [r" (?=for )", r"(?<=,) ?(?=.)", r" (?=else )", r" (?=if )", r" (?=or )", r" (?=and )", r" (?=[+-] )"]
 """From the loosest binding to the tightest."""
-
-
-def is_long(text: str) -> bool:
-    return len(flat(text)) > WIDTH
 
 
 def flat(text: str) -> str:
@@ -24,7 +19,7 @@ def flat(text: str) -> str:
     return line if line == text or _canonical(line) == _canonical(text) else _canonical(text)
 
 
-def laid_out(text: str, width: int = WIDTH) -> list[str]:
+def laid_out(text: str, width: int) -> list[str]:
     text = flat(text)
     if len(text) <= width:
         return [text]
