@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 from pgraph.api.export import export
 from pgraph.api.imports import import_graph
 from pgraph.errors import InputError
-from pgraph.formats.written.markup import one_line
-from pgraph.formats.written.outline import Outline
 from pgraph.graph.expressions import expression
 from pgraph.graph.schema import Graph, Node
 from tests.formats.samples import (
@@ -25,15 +23,17 @@ from tests.formats.samples import (
     imported,
 )
 
-READABLE = ["g.dot", "g.mmd", "g.sop.md"]
+DIAGRAMS = ["g.dot", "g.mmd"]
+READABLE = [*DIAGRAMS, "g.sop.md"]
 
 
-@pytest.mark.parametrize("name", ["g.yaml", "g.json", "g.dot", "g.mmd"])
+@pytest.mark.parametrize("name", ["g.yaml", "g.json", *READABLE])
 @settings(max_examples=20)
 @given(graph=graphs())
 @example(graph=chain(AWKWARD))
 @example(graph=DESK)
 @example(graph=LIBRARY)
+@example(graph=PARCEL)
 def test_nothing_is_lost(name, graph):
     export(graph, name)
     again = import_graph(name)
@@ -41,41 +41,14 @@ def test_nothing_is_lost(name, graph):
     assert not [warning for warning in again.warnings if "hidden" in warning]
 
 
-def procedure(graph):
-    """All that a written form holds: it keeps neither line breaks, nor the order of nodes, nor edges out of an end."""
-
-    def flat(part):
-        fields = part.model_dump(exclude={"terminal"})
-        fields["ask"] = {name: one_line(question) for name, question in fields.get("ask", {}).items()}
-        prose = fields.keys() & {"description", "condition", "guidance", "pitfalls", "reason"}
-        return fields | {"order": list(fields.get("set", ()))} | {name: one_line(fields[name]) for name in prose}
-
-    outline = Outline(graph)
-    steps = {node.id: (flat(node), list(map(flat, outline.branches(node)))) for node in outline.steps}
-    start = list(map(flat, outline.branches(graph.by_id[graph.start])))
-    rules = list(map(flat, graph.preconditions))
-    return graph.name, one_line(graph.description), graph.start, start, graph.ends & steps.keys(), steps, rules
-
-
-@given(graphs())
-@example(chain(AWKWARD))
-@example(DESK)
-@example(LIBRARY)
-@example(PARCEL)
-@example(RESEARCH)
-def test_a_strands_sop_keeps_the_procedure(graph):
-    export(graph, "g.sop.md")
-    assert procedure(import_graph("g.sop.md").graph) == procedure(graph)
-
-
-@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("name", DIAGRAMS)
 def test_an_edit_to_the_visible_text_counts_and_drops_the_old_score(name):
     graph = imported(name, exported(DESK, name).replace(" 200", " 350")).graph
     assert ("look_up_order", "escalate", "total > 350") in arrows(graph, "when")
     assert graph.origin == {"imported_from": name}
 
 
-@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("name", DIAGRAMS)
 def test_an_edit_to_a_computed_fact_or_a_long_rule_counts(name):
     graph = LIBRARY.replace(preconditions=LIBRARY.preconditions[1:])
     text = exported(graph, name).replace("else overdue", "else late").replace("kind 3", "kind 9")
@@ -101,9 +74,16 @@ def test_advice_under_a_branch_is_read_as_that_of_the_edge():
     ]
 
 
+def test_edited_words_are_never_read_as_the_graph_that_they_came_from():
+    text = exported(DESK, "g.sop.md")
+    for edited in (text.replace("is over 200", "is over 350"), text.partition("<!--")[0]):
+        with pytest.raises(InputError, match="--format prose"):
+            imported("g.sop.md", edited)
+
+
 def test_an_edit_that_cannot_count_is_pointed_out():
-    sop = imported("g.sop.md", exported(DESK, "g.sop.md").replace("is over 200", "is over 350"))
-    assert "The code was used, and it says: `total` is over 200." in sop.warnings[0]
+    sop = "## Steps\n### 1. A\n- If `total` is over 350 (in code: `total > 200`), you MUST finish\n### 2. B"
+    assert "The code was used" in imported("g.sop.md", sop).warnings[0]
     dot = imported("g.dot", exported(chain(["two\nlines"]), "g.dot").replace("two lines", "changed"))
     assert "The hidden field was used." in dot.warnings[-1]
     text = exported(LIBRARY, "g.dot").replace("not in overdue`", "in overdue`").replace("{\\n'book 0'", "{\\n'book'")

@@ -66,7 +66,7 @@ def stall():
     return members
 
 
-def reply(look="weigh(melon=melon)", heavy="net_kilos > 3", keep="finish(answer='keep')", **more):
+def reply(look="weigh(melon=melon)", heavy="net_kilos > most_kilos", keep="finish(answer='keep')", **more):
     nodes = {"look": look, "bin": "finish(answer='bin')", "sell": "finish(answer='sell')", "keep": keep}
     edges = [
         {"source": "Start", "target": "look"},
@@ -75,9 +75,12 @@ def reply(look="weigh(melon=melon)", heavy="net_kilos > 3", keep="finish(answer=
         {"source": "look", "target": "keep", "when": "ALWAYS"},
         *({"source": name, "target": "End"} for name in ("bin", "sell", "keep")),
     ]
-    calls = [{"id": name, "action": action, "auto": True} for name, action in nodes.items()]
+    calls = [
+        {"id": name, "action": action, "auto": True, "description": f"Now {name}."} for name, action in nodes.items()
+    ]
     ends = [{"id": name, "type": "STATE"} for name in ("Start", "End")]
-    return json.dumps({"nodes": [*calls, *ends], "edges": edges})
+    parameters = {"most_kilos": {"value": 3, "means": "the most that a kept melon weighs"}} if "most_" in heavy else {}
+    return json.dumps({"parameters": parameters, "nodes": [*calls, *ends], "edges": edges})
 
 
 def scripted(*replies):
@@ -284,3 +287,23 @@ def test_a_recording_of_another_text_is_refused(stall):
     Path("sop.txt").write_text(SOP.replace("3", "4"))
     with pytest.raises(pgraph.PgraphError, match="another text"):
         import_graph("sop.txt", env=stall["env"], model="recorded:first")
+
+
+def test_code_with_no_meaning_goes_back_but_never_costs_a_graph_that_runs(stall):
+    bare = reply(heavy="net_kilos > 3")
+    imported, requests = read(stall["env"], bare, reply())
+    assert "the number 3 has no name" in text_of(requests[1]) and imported.graph.parameters["most_kilos"].value == 3
+    imported, _ = read(stall["env"], bare, reply(heavy="crate > most_kilos"), repairs=1, code_only=True)
+    assert not imported.graph.parameters and "the number 3 has no name" in imported.warnings[0]
+
+
+def test_a_section_becomes_a_procedure(stall):
+    whole = json.loads(reply(look=""))
+    weigh = {"id": "read", "action": "weigh(melon=melon)", "auto": True}
+    edges = [{"source": "Start", "target": "read"}, {"source": "read", "target": "End"}]
+    head = {"description": "Weigh it.", "inputs": ["melon"], "outputs": ["net_kilos", "bruised"]}
+    whole["nodes"][0] |= {"run": "inspect(melon=melon)"}
+    whole["procedures"] = {"inspect": head | {"nodes": [weigh], "edges": edges}}
+    imported, requests = read(stall["env"], json.dumps(whole), code_only=True)
+    assert (len(requests), len(imported.warnings)) == (1, 1)
+    assert evolved(stall["env"], "g.yaml", rounds=0).test.graph == 1

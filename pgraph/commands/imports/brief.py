@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pgraph.commands.imports import PROMPTS
 from pgraph.core.episode import Episode, Step
 from pgraph.core.language import language
+from pgraph.core.language.style import style
 from pgraph.core.text import clip, compact_json
 from pgraph.core.tools.summary import describe_tool
 from pgraph.core.tools.tool import FINISH, ToolSpec, as_tool, finish
@@ -44,6 +45,7 @@ class Brief:
             # An environment may hold the procedure too, and it is paid for once.
             description=self.description.replace(self.procedure.strip(), "[the procedure above]").strip(),
             language=language(),
+            style=style(),
             tools=[describe_tool(tool) for tool in tools.values()],
             can_finish=FINISH in tools,
             tasks=[

@@ -17,6 +17,7 @@ from pgraph.core.text import digest
 from pgraph.core.tools.tool import Tool, toolbox, with_finish
 from pgraph.errors import InputError, PgraphError
 from pgraph.formats.written.provenance import PROCEDURE, tagged
+from pgraph.formats.written.sop_md import CARRIED
 from pgraph.graph.schema import Graph
 from pgraph.models.text.exchanges import FOLDER, exchanges_in
 from pgraph.runtime.llm.roles import build_models
@@ -50,7 +51,7 @@ def import_prose(
         raise InputError(f"--repairs is 0 or more, not {repairs}.")
     if not env and (settings.data or settings.columns or settings.split):
         raise InputError("--data, --column and --split choose an environment's tasks, so they need --env.")
-    source, sample = str(path), None
+    source, sample, text = str(path), None, CARRIED.sub("", text)  # an export's graph is not its words
     tools: Mapping[str, Tool] | None = toolbox(with_finish([*functions.values()])) if functions else None
     if env:
         sample = Sample.of(env, settings)
@@ -111,7 +112,7 @@ class _Import:
                 self.repairs,
                 constrained=model.tool_format == "json",
             )
-            graph, faults, _ = best_of(await reader.read())
+            graph, faults, _, style = best_of(await reader.read())
             usage = run.budget.spent["refiner"]
         kept = []
         if settings.out:
@@ -120,7 +121,7 @@ class _Import:
             ]
         if graph is None:
             raise PgraphError("\n".join(["The model wrote no usable graph. In its last reply:", *faults[:5], *kept]))
-        return self._with_origin(graph, model), [*faults, " ".join([_REMINDER, *kept])], usage
+        return self._with_origin(graph, model), [*faults, *style, " ".join([_REMINDER, *kept])], usage
 
     async def _brief(self) -> Brief:
         specs = {name: tool.spec for name, tool in self.tools.items()} if self.tools else None

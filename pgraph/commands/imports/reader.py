@@ -18,26 +18,32 @@ from pgraph.evolution.parts import UnreadableReply
 from pgraph.evolution.refiners.llm.replies import proposals_in
 from pgraph.formats.written.outline import BARE_END, BARE_START
 from pgraph.graph.checks import MAX_ERRORS
-from pgraph.graph.schema import END, START, Edge, Graph, Node, Precondition
+from pgraph.graph.readability import unreadable
+from pgraph.graph.schema import END, START, Edge, Graph, Handler, Node, Parameter, Precondition, Procedure, Term
 from pgraph.models.text.external import AwaitingReply
+
+_MOST_WARNINGS = 60
 
 
 class _Proposal(BaseModel):
     description: str | None = ""
+    parameters: dict[str, Parameter] | None = None
+    terms: dict[str, Term] | None = None
+    procedures: dict[str, Procedure] | None = None
+    handlers: list[Handler] | None = None
     nodes: list[Node]
     edges: list[Edge]
     preconditions: list[Precondition] | None = None
 
     def graph(self) -> Graph:
-        """`Start` and `End` are supplied where edges use them and the reply left them out."""
-        missing = {end for edge in self.edges for end in (edge.source, edge.target)} - {n.id for n in self.nodes}
-        nodes = [BARE_START, *self.nodes] if START in missing else self.nodes
-        return Graph(
-            description=self.description or "",
-            nodes=(*nodes, BARE_END) if END in missing else tuple(nodes),
-            edges=tuple(self.edges),
-            preconditions=tuple(self.preconditions or ()),
-        )
+        procedures = {name: dict(each) | {"nodes": _with_ends(each)} for name, each in (self.procedures or {}).items()}
+        return Graph.model_validate(dict(self) | {"nodes": _with_ends(self), "procedures": procedures})
+
+
+def _with_ends(routine: _Proposal | Procedure) -> list[Node]:
+    """`Start` and `End` are supplied where edges use them and the reply left them out."""
+    missing = {end for edge in routine.edges for end in (edge.source, edge.target)} - {n.id for n in routine.nodes}
+    return [*[BARE_START] * (START in missing), *routine.nodes, *[BARE_END] * (END in missing)]
 
 
 class Reading(NamedTuple):
@@ -47,10 +53,12 @@ class Reading(NamedTuple):
     """None unless it is usable."""
     faults: list[str]
     trial: Sequence[Episode] = ()
+    style: Sequence[str] = ()
+    """Where it has code with no meaning."""
 
     @property
-    def badness(self) -> tuple[int, int]:
-        return sum(episode.status != "done" for episode in self.trial), len(self.faults)
+    def badness(self) -> tuple[int, int, int]:
+        return sum(episode.status != "done" for episode in self.trial), len(self.faults), len(self.style)
 
 
 @dataclass(frozen=True)
@@ -81,10 +89,11 @@ class ProseReader:
             if reply.ending == "overflow":
                 break
             readings.append(reading := await self._checked(reply))
-            if not reading.faults:
+            if not (reading.faults or reading.style):
                 break
             replies.append(said := reply.text or "(empty)")
-            repair = self.as_first_worded(self.brief.repair(reading.faults[:MAX_ERRORS], reading.trial), replies)
+            found = [*reading.faults[:MAX_ERRORS], *reading.style[:_MOST_WARNINGS]]
+            repair = self.as_first_worded(self.brief.repair(found, reading.trial), replies)
             messages = [*messages, {"role": "assistant", "content": said}, {"role": "user", "content": repair}]
         return readings
 
@@ -102,7 +111,9 @@ class ProseReader:
         trial = []
         if self.sample and self.sample.can_run:
             trial = await self.sample.episodes(StrictPolicy(graph), self.brief.max_steps or self.sample.env.max_steps)
-        return Reading(graph, faults.doubts(graph, self.brief, trial), trial)
+        return Reading(
+            graph, faults.doubts(graph, self.brief, trial), trial, [each.message for each in unreadable(graph)]
+        )
 
 
 def best_of(readings: Sequence[Reading]) -> Reading:
