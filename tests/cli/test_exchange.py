@@ -14,11 +14,13 @@ PROSE = "- Look the order up with get_order.\n- If its total is over 200, tell a
 NODES = [{"id": "look", "action": "get_order"}, {"id": "tell", "type": "REASONING"}]
 EDGES = [
     {"source": "Start", "target": "look"},
-    {"source": "look", "target": "tell", "when": "total > 200"},
+    {"source": "look", "target": "tell", "when": "total > most_total"},
     {"source": "look", "target": "End", "when": "ALWAYS"},
     {"source": "tell", "target": "End"},
 ]
-GOOD = json.dumps({"nodes": NODES, "edges": EDGES})
+NODES = [node | {"description": f"Now {node['id']}."} for node in NODES]
+LIMITS = {"most_total": {"value": 200, "means": "the most that an order may cost"}}
+GOOD = json.dumps({"nodes": NODES, "edges": EDGES, "parameters": LIMITS})
 
 
 def test_a_run_is_exported_with_its_measured_score(cli):
@@ -27,6 +29,7 @@ def test_a_run_is_exported_with_its_measured_score(cli):
     assert cli("export", "run", "--format", "skill", "--out", "skills/desk/").exit_code == 0
     text = Path("skills/desk/SKILL.md").read_text()
     assert text.startswith("---\nname: desk\n")
+    text = Path("skills/desk/references/procedure.md").read_text()
     assert "ran no rounds of evolution" in text
     assert f"On 4 held-out test tasks, scored from 0 to 1, the solver got {result.test.graph:.2f}" in text
 
@@ -80,7 +83,7 @@ def from_prose(*replies, **settings):
 def test_prose_is_read_by_a_model_whose_outage_is_retried():
     imported, requests = from_prose(pgraph.Unavailable("busy", 0), f"Here it is:\n```json\n{GOOD}\n```")
     assert PROSE in text_of(requests[0])
-    assert arrows(pgraph.load_graph("g.yaml"), "when")[1] == ("look", "tell", "total > 200")
+    assert arrows(pgraph.load_graph("g.yaml"), "when")[1] == ("look", "tell", "total > most_total")
     assert imported.graph.origin == {"imported_from": "sop.txt", "read_by": "scripted", "procedure": PROSE}
     assert imported.usage.calls == 2
 
@@ -99,8 +102,8 @@ def test_an_export_does_not_carry_the_text_that_a_graph_was_imported_from(name):
     [
         ("I cannot.", "holds no JSON object"),
         (GOOD.replace('"target": "tell"', '"target": "tel"'), "Did you mean 'tell'"),
-        (GOOD.replace("total > 200", "it is dear"), "not a valid expression"),
-        (GOOD.replace("total > 200", "price > 200"), "names no fact 'price'"),
+        (GOOD.replace("total > most_total", "it is dear"), "not a valid expression"),
+        (GOOD.replace("total > most_total", "price > most_total"), "names no fact 'price'"),
         (GOOD.replace("get_order", "fetch"), "names no tool 'fetch'"),
         (json.dumps({"nodes": NODES, "edges": EDGES[:-1]}), "'tell' is a dead end"),
     ],
@@ -123,13 +126,14 @@ def get_order(order_id: str) -> Order:
 
 def test_a_graph_that_computes_and_ranks_its_branches_is_taken_at_once():
     nodes = [
-        {"id": "Start", "type": "STATE", "set": {"id": "find('A[0-9]+', task)"}},
+        {"id": "Start", "type": "STATE", "set": {"id": "task.strip()"}},
         {"id": "look", "action": "get_order(order_id=id)", "auto": True},
         {"id": "tell", "action": "finish(answer=f'{net_total} is much')"},
     ]
-    edges = [EDGES[0], {**EDGES[2], "when": "is_late"}, {**EDGES[1], "when": "net_total > 200"}, *EDGES[2:]]
+    edges = [EDGES[0], {**EDGES[2], "when": "is_late"}, {**EDGES[1], "when": "net_total > most_total"}, *EDGES[2:]]
     rules = [{"tool": "finish", "when": "len(calls) > 0 and arguments.answer"}]
-    reply = json.dumps({"nodes": nodes, "edges": edges, "preconditions": rules})
+    nodes = [node | {"description": f"Now {node['id']}."} for node in nodes]
+    reply = json.dumps({"nodes": nodes, "edges": edges, "preconditions": rules, "parameters": LIMITS})
     imported, requests = from_prose(reply, tools=[get_order])
     assert (len(requests), len(imported.warnings), len(imported.graph.preconditions)) == (1, 1, 1)
     for taught in ("{net_total: integer, is_late: boolean}", "finish(answer: string)", "## Preconditions", "find_all("):
@@ -140,18 +144,18 @@ def test_a_graph_that_computes_and_ranks_its_branches_is_taken_at_once():
 
 def test_prose_is_read_by_whoever_answers_the_request(cli):
     Path("sop.txt").write_text(PROSE)
-    for reply in (GOOD.replace("total", "price"), GOOD):
+    for reply in (GOOD.replace("total >", "price >"), GOOD):
         assert cli("import", "sop.txt", "--out", "g.yaml", "--model", "external").exit_code == 3
         (request,) = Path("runs").glob("*/request.md")
         assert PROSE in request.read_text()
         Path("reply.txt").write_text(reply)
         assert cli("reply", str(request.parent), "reply.txt").exit_code == 0
     assert cli("import", "sop.txt", "--out", "g.yaml", "--model", "external").exit_code == 0
-    assert pgraph.load_graph("g.yaml").edges[1].when == "total > 200"
+    assert pgraph.load_graph("g.yaml").edges[1].when == "total > most_total"
 
 
 def test_a_doubt_that_is_never_mended_is_a_warning():
-    imported, _ = from_prose(GOOD.replace("total", "price"), "no", "no")
+    imported, _ = from_prose(GOOD.replace("total >", "price >"), "no", "no")
     assert "names no fact 'price'" in imported.warnings[0]
 
 

@@ -141,7 +141,7 @@ def test_real_tools_are_never_called(stall):
 def test_a_fault_goes_back_and_the_mended_graph_is_kept(stall, faulty, fault):
     imported, requests = read(stall["env"], faulty, reply(), code_only=True)
     assert fault in requests[1]["messages"][-1]["content"]
-    assert (imported.graph.edges[2].when, len(imported.warnings)) == ("net_kilos > 3", 1)
+    assert (imported.graph.edges[2].when, len(imported.warnings)) == ("net_kilos > most_kilos", 1)
 
 
 @pytest.mark.parametrize(
@@ -172,9 +172,9 @@ def test_what_an_observer_supplies_is_no_fault_where_it_cannot_be_called(stall, 
 
 
 def test_the_best_draft_outlives_a_worse_repair_and_a_spent_budget(stall):
-    doubtful = reply(heavy="kilos > 3")
+    doubtful = reply(heavy="default(kilos, 0) > most_kilos")
     imported, _ = read(stall["env"], doubtful, reply(heavy="crate > 3"), repairs=1)
-    assert imported.graph.edges[2].when == "kilos > 3"
+    assert imported.graph.edges[2].when == "default(kilos, 0) > most_kilos"
     imported, _ = read(stall["env"], doubtful, max_calls=1)
     assert "cut short" in imported.warnings[1]
 
@@ -261,7 +261,7 @@ def test_a_request_far_beyond_the_window_is_not_sent(stall):
 
 
 def test_evolve_mends_an_imported_graph_with_its_text_in_view(stall):
-    read(stall["env"], reply(heavy="net_kilos > 9"), code_only=True)
+    read(stall["env"], reply().replace('"value": 3', '"value": 9'), code_only=True)
     refiner = Scripted(lambda body: say(reply()))
     result = evolved(stall["env"], "g.yaml", rounds=1, refiner_model=refiner, out="mended")
     assert SOP in text_of(refiner.requests[0])
