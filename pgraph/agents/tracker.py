@@ -8,6 +8,7 @@ from typing import Any
 from pgraph.agents.answers import stand_ins
 from pgraph.agents.binding import as_received
 from pgraph.core.episode import Episode, Situation, Step
+from pgraph.core.tools.commands import command_in, verb_node, verb_of
 from pgraph.core.tools.tool import FINISH
 from pgraph.graph.actions import parse_action
 from pgraph.graph.expressions import AbsentFact, Expression, expression
@@ -84,10 +85,15 @@ class Tracker:
         """Where a step's call stands: at a next step if one has its tool, and otherwise at any node that has."""
         here = self.position
         found = [route.position for route in self.routes if tool_of(route) == (step.tool or FINISH)]
-        if not found:
+        command = command_in(step.arguments)
+        if not found or (command and not any(_fit(position, command) > 0 for position in found)):
             nodes = here.graph.nodes_for(step.tool or FINISH)
             nodes = sorted(nodes, key=lambda node: (node is not here.node, node.routine != here.node.routine))
-            found = [position for node in nodes if (position := here.at(node))]
+            found += [position for node in nodes if (position := here.at(node))]
+        if command and len({position.node.id for position in found}) > 1:
+            best = max(0, *(_fit(position, command) for position in found))
+            found = [position for position in found if _fit(position, command) == best]
+            found = [position for position in found if position.trail] or found
         if len(found) > 1:
             found.sort(key=lambda position: -_agreement(position, step.arguments))
         return found[0] if found else None
@@ -155,6 +161,14 @@ def written_arguments(position: Position) -> Iterator[tuple[str | None, Expressi
             yield name, source, source.value(scope)
         except (ValueError, AbsentFact):
             yield name, source, UNKNOWN
+
+
+def _fit(position: Position, command: str) -> int:
+    """1 if a node is for commands with this verb, -1 if it is for another, and 0 if it does not say."""
+    written = [value for _, _, value in written_arguments(position) if isinstance(value, str)]
+    if len(written) == 1:
+        return 1 if verb_of(written[0]) == verb_of(command) else -1
+    return int(position.node.name == verb_node(str(position.node.tool), verb_of(command)))
 
 
 def _agreement(position: Position, arguments: dict[str, Any]) -> int:

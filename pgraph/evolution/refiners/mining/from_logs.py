@@ -11,6 +11,7 @@ from pgraph.evolution.refiners.mining.arguments import ArgumentMiner
 from pgraph.evolution.refiners.mining.preconditions import mine_preconditions
 from pgraph.evolution.refiners.mining.privacy import Vocabulary
 from pgraph.evolution.refiners.mining.refiner import high_scoring, mine
+from pgraph.evolution.refiners.mining.verbs import Verbs
 from pgraph.evolution.transitions import Transition, transitions
 from pgraph.graph.expressions import expression
 from pgraph.graph.schema import Edge, Graph
@@ -27,6 +28,8 @@ def essentials(episode: Episode) -> Episode:
 
 def mine_logs(episodes: Sequence[Episode], tools: Mapping[str, ToolSpec], hidden: set[str], advice_only: bool) -> Graph:
     """Each edge says how often good runs took it, since that is all that stands behind it."""
+    verbs, as_called = Verbs(episodes, hidden), episodes
+    episodes = verbs.episodes(episodes)
     vocabulary, good = Vocabulary(episodes, hidden), high_scoring(episodes, with_ties=True)
     descriptions = {name: well_formed(spec.description) for name, spec in tools.items()}
     graph = mine(Graph.smallest(), episodes, descriptions, vocabulary).apply(Graph.smallest())
@@ -47,8 +50,9 @@ def mine_logs(episodes: Sequence[Episode], tools: Mapping[str, ToolSpec], hidden
             update={"guidance": f"Good runs did this {taken.total()} of {len(open_to)} times{talk}."}
         )
 
-    preconditions = [] if advice_only else mine_preconditions(episodes, vocabulary.read)
-    return graph.replace(edges=tuple(map(explained, graph.edges)), preconditions=tuple(preconditions))
+    preconditions = [] if advice_only else mine_preconditions(as_called, vocabulary.read)
+    graph = graph.replace(edges=tuple(map(explained, graph.edges)), preconditions=tuple(preconditions))
+    return verbs.together(graph, Graph.smallest())
 
 
 def _spoke_first(episode: Episode) -> list[bool]:

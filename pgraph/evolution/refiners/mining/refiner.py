@@ -15,6 +15,7 @@ from pgraph.evolution.refiners.mining.exploration import Explorer
 from pgraph.evolution.refiners.mining.privacy import Vocabulary
 from pgraph.evolution.refiners.mining.readings import Reader
 from pgraph.evolution.refiners.mining.rules import Rule, learn_rules
+from pgraph.evolution.refiners.mining.verbs import Verbs
 from pgraph.evolution.transitions import Transition, transitions
 from pgraph.graph.edits import Edits
 from pgraph.graph.schema import Graph, Node
@@ -42,7 +43,12 @@ class MiningRefiner(Refiner):
         if self.explorer:
             self._episodes += await self.explorer.explore(evidence)
         graph, tools = evidence.graph, {tool.name: tool for tool in evidence.tools}
-        edits = mine(graph, self._episodes, self.descriptions)
+        if verbs := Verbs(self._episodes):
+            apart = verbs.apart(graph)
+            mined = mine(apart, verbs.episodes(self._episodes), self.descriptions).apply(apart)
+            edits = Edits.between(graph, verbs.together(mined, graph))
+        else:
+            edits = mine(graph, self._episodes, self.descriptions)
         rewired = edits.apply(graph)
         is_graph_alone = all(step.auto for episode in self._episodes for step in episode.steps)
         miner = ArgumentMiner(tools, Vocabulary(self._episodes, set()), is_graph_alone=is_graph_alone)
