@@ -14,6 +14,7 @@ from pgraph.core.privacy import redact
 from pgraph.documents.files import read_bytes
 from pgraph.documents.workbooks import file_and_sheet
 from pgraph.envs import bundled
+from pgraph.envs.harnesses import environment_of, from_harness, harness_of, is_harness_name
 from pgraph.errors import InputError, PgraphError, blame, suggestion
 
 BUNDLED = {
@@ -62,7 +63,10 @@ def load_environment(source: str | Environment, wanted: Wanted) -> Environment:
     if isinstance(source, str) and (found := find_bundled(source)):
         env: Environment = found[0].environment(wanted._replace(variant=found[1]))
         return env
-    env = source if isinstance(source, Environment) else _from_file(source)
+    if isinstance(source, str):
+        env = _from_harness(source) if is_harness_name(source) else _from_file(source)
+    else:
+        env = source if isinstance(source, Environment) else environment_of(source)
     return replace(env, tasks=wanted.data) if wanted.data else env
 
 
@@ -83,16 +87,26 @@ def bundled_graph(env: str, kind: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
+def _from_harness(source: str) -> Environment:
+    try:
+        return environment_of(source)
+    except PgraphError:
+        raise
+    except Exception as error:
+        raise InputError(f"{source} could not be loaded: {redact(blame(error))}") from error
+
+
 def _from_file(source: str) -> Environment:
     file, _, name = (source, "", "") if source.endswith(".py") else source.rpartition(":")
     if not file.endswith(".py"):
         raise InputError(
             f"{source!r} is no environment.{suggestion(source, BUNDLED)} "
-            f"Give one of {', '.join(BUNDLED)}, your own as file.py:name, or an experiment's YAML file."
+            f"Give one of {', '.join(BUNDLED)}, your own as file.py:name, an experiment's YAML file, "
+            "or a name after inspect:, verifiers:, gymnasium: or textarena:."
         )
     path = Path(file)
     members = vars(module := import_file(path))
-    environments = [key for key, value in members.items() if isinstance(value, Environment)]
+    environments = [key for key, value in members.items() if isinstance(value, Environment) or harness_of(value)]
     name = name or (environments[0] if len(environments) == 1 else "")
     if name not in members:
         problem = f"there is no {name!r}.{suggestion(name, members)}" if name else "add :name to say what to use."
@@ -102,7 +116,7 @@ def _from_file(source: str) -> Environment:
     except Exception as error:
         raise InputError(f"{path}: calling {name}() failed: {redact(blame(error))}") from error
     if not isinstance(env, Environment):
-        raise InputError(f"{path}: {name!r} is not a pgraph.Environment, or a function that returns one.")
+        raise InputError(f"{path}: {name!r} is not a pgraph.Environment, a harness's task or a function giving one.")
     fields: dict[str, Any] = {**vars(env), "origin": (module.__name__, name)}
     env = FileEnvironment(**fields)
     if isinstance(env.tasks, dict):
@@ -114,7 +128,8 @@ def _from_file(source: str) -> Environment:
 
 def environment_in(module: str, name: str) -> Any:
     member = getattr(import_module(module), name)
-    return member() if callable(member) else member
+    made = member() if callable(member) and not harness_of(member) else member
+    return from_harness(made, member if made is not member else None) if harness_of(made) else made
 
 
 def _beside(script: Path, tasks: TaskSource) -> TaskSource:
