@@ -28,6 +28,7 @@ from .api.langgraph import LangGraphFlow as LangGraphFlow
 from .api.learn import Learned as Learned
 from .api.learn import LearnOptions as LearnOptions
 from .api.learn import learn as learn
+from .api.proxy import proxy as proxy
 from .api.report import Report as Report
 from .api.report import report as report
 from .api.run import RunOptions as RunOptions
@@ -80,6 +81,7 @@ from .display.inspection.views import FolderView as FolderView
 from .display.inspection.views import RoundView as RoundView
 from .display.results import BenchResult as BenchResult
 from .display.results import Result as Result
+from .envs.harnesses import environment_of as environment_of
 from .errors import InputError as InputError
 from .errors import PgraphError as PgraphError
 from .errors import Stopped as Stopped

@@ -1,4 +1,4 @@
-"""What both example agents work on: a support desk's tickets, its tools and a check of the outcome."""
+"""What the example agents work on: a support desk's tickets, its tools and a check of the outcome."""
 
 MODEL = "gpt-6.1-terra"
 STATUSES = ("late", "lost", "damaged")
@@ -8,27 +8,46 @@ REMEDIES = {"late": "send_coupon", "lost": "reship", "damaged": "refund"}
 TICKETS = [{"input": f"Please sort out order {order}.", "answer": REMEDIES[ORDERS[order]]} for order in ORDERS]
 
 
-def look_up_order(order: str) -> dict:
-    """Get the order's status."""
-    return {"status": ORDERS.get(order, "unknown")}
+def tools(called: list[str]) -> list:
+    """Each notes in `called` that it was called."""
 
+    def look_up_order(order: str) -> dict:
+        """Get the order's status.
 
-def send_coupon(order: str) -> str:
-    """Send a discount coupon."""
-    return "Sent."
+        Args:
+            order: The order's number.
+        """
+        called.append("look_up_order")
+        return {"order": order, "status": ORDERS.get(order, "unknown")}
 
+    def send_coupon(order: str) -> str:
+        """Send a discount coupon.
 
-def reship(order: str) -> str:
-    """Send the order again."""
-    return "Sent."
+        Args:
+            order: The order's number.
+        """
+        called.append("send_coupon")
+        return "Sent."
 
+    def reship(order: str) -> str:
+        """Send the order again.
 
-def refund(order: str) -> str:
-    """Pay the money back."""
-    return "Paid."
+        Args:
+            order: The order's number.
+        """
+        called.append("reship")
+        return "Sent."
 
+    def refund(order: str) -> str:
+        """Pay the money back.
 
-TOOLS = [look_up_order, send_coupon, reship, refund]
+        Args:
+            order: The order's number.
+        """
+        called.append("refund")
+        return "Paid."
+
+    return [look_up_order, send_coupon, reship, refund]
 
 
 def grade(called: list[str], remedy: str) -> float:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 
 import click
+from pgraph.evolution.proposer import Proposer
+from pgraph.evolution.round_rules import DEFAULT, PAPER, RoundRules
 
 from pgraph import Edge, Edits, Episode, Graph, Step, Task
 from pgraph.compare.comparison import Comparison
@@ -16,8 +18,6 @@ from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
 from pgraph.evolution.loop import Evolution
 from pgraph.evolution.parts import Evidence, Refiner
-from pgraph.evolution.proposer import Proposer
-from pgraph.evolution.round_rules import DEFAULT, PAPER, RoundRules
 from pgraph.evolution.search import Search
 from pgraph.evolution.vetting import StructuralVetting
 

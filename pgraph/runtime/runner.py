@@ -155,9 +155,10 @@ class Runner:
             with blamed(f"The world failed to close on task {task.id!r}"):
                 await call(world.close, None)
 
-    async def _ask(self, episode: Episode, repeat: int, role: Role, request: Request) -> Reply:
+    async def _ask(self, episode: Episode, repeat: int, role: Role, request: Request, step: int | None = None) -> Reply:
+        at = Position(episode.task_id, repeat, len(episode.steps) if step is None else step)
         with clock_stopped():
-            reply = await self.models.ask(role, request, Position(episode.task_id, repeat, len(episode.steps)))
+            reply = await self.models.ask(role, request, at)
         episode.usage[role] = episode.usage.get(role, Usage()) + Usage.of(reply)
         if role not in ENVIRONMENT_ROLES:
             episode.seconds += reply.seconds

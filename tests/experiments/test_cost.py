@@ -8,6 +8,8 @@ from click.testing import CliRunner
 
 pytest.importorskip("gepa", reason="the cost benchmark needs the gepa package")
 
+from pgraph.evolution.round_rules import DEFAULT, PAPER
+
 from experiments import order_desk
 from experiments.cost import guidance, noise, summary, tokens
 from experiments.cost.arms import SETTINGS, opened
@@ -27,7 +29,6 @@ from pgraph.evolution.refiners.llm.fitting import fit_trajectories
 from pgraph.evolution.refiners.llm.paper import PaperRefiner
 from pgraph.evolution.refiners.llm.prompt import Assignment
 from pgraph.evolution.refiners.llm.refiner import ModelRefiner
-from pgraph.evolution.round_rules import DEFAULT, PAPER
 from pgraph.graph.checks import reachable
 from pgraph.graph.neighbourhood import next_steps
 from pgraph.training.prepare import prepare

@@ -139,7 +139,7 @@ def test_a_worse_graph_is_rejected_and_remembered():
         "add_edges": [{"source": "Start", "target": "refund"}, {"source": "refund", "target": "End"}],
     }
     refiner = Scripted(lambda body: say(json.dumps(edits)))
-    result = evolve(Agent().run, refiner_model=refiner, rounds=2)
+    result = evolve(Agent().run, refiner_model=refiner, rounds=2, workbench=False)
     assert [each.decision for each in result.rounds] == ["rejected", "duplicate"]
     assert "Round 1, rejected" in text_of(refiner.requests[-1])
     assert 'look_up() -> {"lost": ' in text_of(refiner.requests[0])

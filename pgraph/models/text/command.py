@@ -2,20 +2,15 @@
 
 import asyncio
 import os
-import re
 import shlex
 import shutil
-import signal
-from asyncio.subprocess import Process
-from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO
 
 from pgraph.core.model import Refused, Role, setting_of
 from pgraph.core.privacy import redact_command
-from pgraph.documents.files import MAX_BYTES, encoded
+from pgraph.documents.files import encoded
 from pgraph.errors import InputError
+from pgraph.models.programs import run_program, withheld_keys
 from pgraph.models.spec import ModelSpec
 from pgraph.models.text.base import TextModel
 from pgraph.models.text.exchanges import Exchange, decoded
@@ -24,9 +19,6 @@ from pgraph.models.text.workplace import workplace_of
 _TIMEOUT = 1800.0
 """A coding agent takes far longer than one call of a model."""
 _SHOWN_OF_AN_ERROR = 400
-_SECONDS_BETWEEN_LOOKS = 0.1
-_PROVIDER_KEY = re.compile(r"_(API_?KEY|API_TOKEN|AUTH_TOKEN|AD_TOKEN)$|^AWS_BEARER_TOKEN|^HF_TOKEN$")
-"""An agent that finds one bills it, outside the budget, in place of its subscription."""
 
 
 class CommandModel(TextModel):
@@ -71,49 +63,19 @@ class CommandModel(TextModel):
             raise Refused(" ".join(filter(None, [f"the program {cause}.", *said, self._note_on_keys()])))
         return reply
 
-    def _withheld(self) -> list[str]:
-        return sorted(name for name in os.environ if _PROVIDER_KEY.search(name) and name not in self._passed)
-
     def _note_on_keys(self) -> str:
-        if not (withheld := self._withheld()):
+        if not (withheld := withheld_keys(self._passed)):
             return ""
         return f"(It was not given {', '.join(withheld)}. Pass one on with --set {self._setting}.pass_env=NAME.)"
 
     async def _run_program(self, request: bytes) -> tuple[int, bytes, bytes]:
-        """Its streams are files, since a child that it leaves running would hold a pipe open."""
-        withheld = self._withheld()
-        environment = {name: value for name, value in os.environ.items() if name not in withheld}
-        with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
-            given.write(request)
-            given.seek(0)
-            words, folder = self._words, workplace_of(self._run) if self.workplace and self._run else None
-            if folder:  # the user's relative paths must hold there too
-                program = str(Path(shutil.which(words[0]) or words[0]).absolute())
-                words = [program, *(str(Path(word).absolute()) if _is_file(word) else word for word in words[1:])]
-                environment["PWD"] = str(folder)
-            process = await asyncio.create_subprocess_exec(
-                *words, stdin=given, stdout=output, stderr=errors, env=environment, cwd=folder, start_new_session=True
-            )
-            try:
-                async with asyncio.timeout(self._timeout):
-                    code = await _exit_code(process, [output, errors])
-            except BaseException:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)  # an agent's own children would go on spending
-                await process.wait()
-                raise
-            return code, os.pread(output.fileno(), MAX_BYTES, 0), os.pread(errors.fileno(), MAX_BYTES, 0)
+        words, folder = self._words, workplace_of(self._run) if self.workplace and self._run else None
+        if folder:  # the user's relative paths must hold there too
+            program = str(Path(shutil.which(words[0]) or words[0]).absolute())
+            words = [program, *(str(Path(word).absolute()) if _is_file(word) else word for word in words[1:])]
+        async with asyncio.timeout(self._timeout):
+            return await run_program(words, request, self._passed, {"PWD": str(folder)} if folder else {}, folder)
 
 
 def _is_file(word: str) -> bool:
     return os.path.isfile(word)  # noqa: PTH113 - `is_file` raises on a long name
-
-
-async def _exit_code(process: Process, outputs: list[IO[bytes]]) -> int:
-    code = None
-    while code is None:
-        with suppress(TimeoutError):
-            code = await asyncio.wait_for(process.wait(), _SECONDS_BETWEEN_LOOKS)
-        if any(os.fstat(file.fileno()).st_size > MAX_BYTES for file in outputs):
-            raise Refused(f"the program printed more than {MAX_BYTES // 1_000_000} MB.")
-    return code

@@ -1,17 +1,16 @@
-"""Episodes of the user's own agent: pgraph gives it advice, and gets back its messages and score."""
+"""Episodes of the user's own agent: pgraph gives it a guide, and gets back its score."""
 
 import asyncio
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pgraph.agents.advice import Advice, Adviser
+from pgraph.agents.advice import Adviser
 from pgraph.agents.options import without_guide
 from pgraph.agents.solver import Solver
-from pgraph.core.chat.transcript import Transcript
+from pgraph.core.attachment import ATTACHMENTS, Attachment
 from pgraph.core.episode import Agent, Episode, Situation
 from pgraph.core.model import no_model
 from pgraph.core.privacy import redact
@@ -19,9 +18,11 @@ from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.core.text import digest
 from pgraph.core.tools.tool import FINISH, finish
-from pgraph.core.world import Workbench
-from pgraph.errors import InputError, PgraphError, Stopped, blame
-from pgraph.runtime.external.guide import Guide
+from pgraph.core.world import Workbench, World
+from pgraph.errors import InputError, PgraphError, Spoiled, Stopped, blame
+from pgraph.runtime.external.episode import fill_in, messages_and_score
+from pgraph.runtime.external.episode_guide import EpisodeGuide
+from pgraph.runtime.external.program import answer_of
 from pgraph.runtime.external.usage import Account, Meter
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.resume.changes import AGENT_FAILED
@@ -30,6 +31,7 @@ from pgraph.runtime.scorer import score
 from pgraph.runtime.tools.outcome import success
 from pgraph.runtime.user_code import call
 
+_ATTACHMENT = "attachment"
 _EPISODE = "your_agent"
 """Its calls cannot be seen from here, so where they may be real writes, the whole episode is journaled as one."""
 _IN_DOUBT = "was interrupted in an episode with real writes"
@@ -37,21 +39,19 @@ _AGAIN = "must run its finished episodes again for new scores, which repeats the
 _CUT_SHORT = "The episode was interrupted after a real write, and was not run again."
 
 
-@dataclass
-class _MeteredGuide(Guide):
-    account: Account = field(kw_only=True, repr=False)
-
-    def record_usage(
-        self, *, input_tokens: int = 0, output_tokens: int = 0, usd: float | None = None, calls: int = 1
-    ) -> None:
-        """Raises Stopped if the budget can buy no more."""
-        self.account.record(input_tokens, output_tokens, usd, calls)
-
-
 @dataclass(frozen=True)
 class OwnAgentRunner(Runner):
     meter: Meter = field(kw_only=True)
     folder: Path | None = field(kw_only=True)
+    passed_keys: Sequence[str] = field(default=(), kw_only=True)
+    """The providers' keys that an agent which is a program may have."""
+
+    async def attachment(self, agent: Agent, task: Task, purpose: Purpose) -> Attachment:
+        """As it shows in this episode, which is stored like any other."""
+        if not self.records.episode(task.id, 0, self._solver(agent).key):
+            self.records.set(_ATTACHMENT, None)
+            await self.episode(agent, task, purpose)
+        return ATTACHMENTS[self.records.get(_ATTACHMENT) or self.env.attachment.name]
 
     async def batch(
         self, agent: Agent, tasks: Sequence[Task], purpose: Purpose, repeat: int = 0, *, outlined: bool = False
@@ -83,6 +83,9 @@ class OwnAgentRunner(Runner):
                 episode = replace(Episode.of(task), status="spoiled", cause=_CUT_SHORT)
             else:
                 episode = await self._advised(agent.adviser, task, repeat, _call_key(task, repeat, agent.key))
+        except Spoiled as cause:
+            episode = replace(Episode.of(task), status="spoiled", cause=str(cause))
+            self.progress.trouble(f"Task {task.id!r} is left out. {cause}")
         except (_Crashed, InputError):
             self.records.set(AGENT_FAILED, True)
             raise
@@ -124,54 +127,55 @@ class OwnAgentRunner(Runner):
             )
 
     async def _advised(self, adviser: Adviser, task: Task, repeat: int, key: str) -> Episode:
-        episode, world, asked = Episode.of(task), self.env.open(task), _Asked()
-        tools = world.toolbox()
-        specs = {name: tool.spec for name, tool in tools.items()}
-        situation = Situation(self.env.description, specs, episode, partial(self._ask, episode, repeat))
+        episode, world = Episode.of(task), self.env.open(task)
         async with self.meter.episode(episode, repeat) as account:
-            guide = _MeteredGuide(
-                adviser,
-                situation,
-                asyncio.get_running_loop(),
-                tools[FINISH].function is not finish,
-                asked.add,
-                account=account,
-            )
+            guide = self._guide(adviser, world, episode, repeat, account)
             if self._writes:
                 self.journal.begin_tool(key, _EPISODE, {"task": task.id}, self.journal.tool_call(key)[0] + 1)
-            transcript, outcome = _read(await self._call_agent(world.task, guide, asked), task)
-
-        for step in transcript.steps:
-            if step.error:
-                step.observation = redact(step.observation)
-        guide.follow(episode, transcript.steps)
-        if episode.actions and not asked.futures:
-            raise InputError(
-                f"Your agent never asked for advice on task {task.id!r}, so no graph could change what it does. "
-                "Send `guide.with_advice(messages)` to its model at each step."
-            )
-        transcript.end(episode)
-        for position, advice in asked.given().items():
-            if position < len(episode.steps):
-                episode.steps[position].advice = advice.text
-        episode.score, episode.feedback, episode.measures = await score(_Reported(task, outcome), episode, None)
+            result = await self._call_agent(world.task, guide)
+            if guide.conversation:
+                account.waive()
+        is_program = not callable(self.env.agent)
+        messages, outcome = (None, None) if is_program else messages_and_score(result)
+        fill_in(episode, guide, messages)
+        if not self.records.get(_ATTACHMENT):
+            self.records.set(_ATTACHMENT, guide.attachment.name)
+        if isinstance(result, _GaveUp):
+            episode.status, episode.answer, episode.cause = "failed", "", result.cause
+            return episode
+        if is_program:
+            episode.answer = result or episode.answer
+        scored = await score(world if is_program else _Reported(task, outcome), episode, self.threads)
+        episode.score, episode.feedback, episode.measures = scored
         return episode
 
-    async def _call_agent(self, task: Task, guide: Guide, asked: "_Asked") -> Any:
-        assert self.env.agent
+    def _guide(self, adviser: Adviser, world: World, episode: Episode, repeat: int, account: Account) -> EpisodeGuide:
+        tools = world.toolbox()
+        specs = {name: replace(tool.spec, only_reads=tool.declared.effect == "read") for name, tool in tools.items()}
+        ask = partial(self._ask, episode, repeat)
+        situation = Situation(self.env.description, specs, episode, ask, self.max_steps)
+        answer_tool = None if tools[FINISH].function is finish else FINISH
+        loop, model = asyncio.get_running_loop(), self.models.models["solver"]
+        return EpisodeGuide(adviser, situation, loop, answer_tool, account=account, model=model, ask=ask)
+
+    async def _call_agent(self, task: Task, guide: EpisodeGuide) -> Any:
+        agent = self.env.agent
+        assert agent
+        function = agent if callable(agent) else partial(answer_of, agent, self.passed_keys)
         try:
-            result = await call(partial(self.env.agent, task, guide), self.threads)
+            return await call(partial(function, task, guide), self.threads)
         except PgraphError:
             raise
         except (Exception, SystemExit) as error:
-            asked.given()
+            guide.given()
+            if guide.proxy and guide.proxy.fault:
+                return _GaveUp(guide.proxy.fault)
             raise _Crashed(
                 f"Your agent failed on task {task.id!r}: {redact(blame(error))}\n"
                 "Finished episodes are kept. Mend the cause, then resume with --out and the run's folder."
             ) from error
         finally:
-            asked.close()
-        return result
+            guide.close()
 
 
 def _call_key(task: Task, repeat: int, agent: str) -> str:
@@ -182,27 +186,11 @@ class _Crashed(Stopped):
     """An outage and a bug look alike from here. Neither may become a score."""
 
 
-class _Asked:
-    """The advice that one episode asked for, from whichever thread."""
+@dataclass
+class _GaveUp:
+    """The agent gave up after a fault such as a content filter. Asking again would meet the same."""
 
-    def __init__(self) -> None:
-        self.futures: list[tuple[int, Future[Advice]]] = []
-        self._closed = False
-
-    def add(self, position: int, advice: Future[Advice]) -> None:
-        self.futures.append((position, advice))
-        if self._closed:
-            advice.cancel()
-
-    def close(self) -> None:
-        """After an interrupt, the agent's thread must not wait for a loop that is itself waiting for the thread."""
-        self._closed = True
-        for _, advice in self.futures:
-            advice.cancel()
-
-    def given(self) -> dict[int, Advice]:
-        """By position. Raises what the guide did, such as at the budget's end, even if the agent caught that."""
-        return {position: each.result() for position, each in self.futures if each.done() and not each.cancelled()}
+    cause: str
 
 
 class _Reported(Workbench):
@@ -214,12 +202,3 @@ class _Reported(Workbench):
 
     def score(self, episode: Episode) -> Any:
         return self._outcome
-
-
-def _read(result: Any, task: Task) -> tuple[Transcript, Any]:
-    try:
-        if not isinstance(result, tuple) or len(result) not in (2, 3):
-            raise ValueError("it must return `messages, score` or `messages, score, feedback`")
-        return Transcript(result[0]), result[1:] if result[2:] else result[1]
-    except ValueError as error:
-        raise InputError(f"What your agent returned for task {task.id!r} cannot be read: {error}.") from None

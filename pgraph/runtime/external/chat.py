@@ -1,15 +1,22 @@
-"""Where advice goes in the chat of an agent that is not ours, whose model is known only from its messages."""
+"""Where advice goes in the chat of an agent that is not ours. Each message keeps the type that it came in."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import is_dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
 
 from pgraph.agents import PROMPTS
+from pgraph.agents.history import without_advice_tags
+from pgraph.core.chat.frameworks import field_of, is_pydantic_ai
 
-_RESULTS = ("tool", "function", "function_call_output")
+_USERS = ("user", "human")
+_RESULTS = ("tool", "function", "function_call_output", "tool-response")
+_RESULT_PARTS = ("tool_result", "tool-return", "retry-prompt")
 _SIGNED = ("thinking", "redacted_thinking", "reasoning")
 _CLAUDES_CALL = "toolu_"
+_LAST_ASIDE = re.compile(r"(?:\n\n|\A)(<advice>\n(?:(?!<advice>).)*</advice>)\s*\Z", re.DOTALL)
 
 
 def advised_before(messages: Sequence[Any]) -> list[int]:
@@ -21,55 +28,133 @@ def advised_before(messages: Sequence[Any]) -> list[int]:
     ]
 
 
-def with_asides(messages: Sequence[Any], advice: Mapping[int, str]) -> list[Any]:
-    """A copy in which each advice follows as many messages as its key says."""
+def aside(advice: str) -> str:
+    return PROMPTS.render("aside", advice=without_advice_tags(advice))
+
+
+def with_asides(messages: Sequence[Any], advice: Mapping[int, str], joined: Collection[str] | None = None) -> list[Any]:
+    """A copy in which each advice follows as many messages as its key says.
+
+    It ends the message before it if that has one of the `joined` roles. If the model is not known, these are results,
+    as all but Claude want it.
+    """
     chat = list(messages)
-    for count in sorted(advice, reverse=True):
-        if not advice[count]:
-            continue
-        aside = PROMPTS.render("aside", advice=advice[count])
-        if count and (result := _ending_with(chat[count - 1], aside)) is not None:
-            chat[count - 1] = result
+    for count in sorted(filter(advice.__getitem__, advice), reverse=True):
+        text, last = aside(advice[count]), chat[count - 1] if count else None
+        takes_it = _kind(last) in joined if joined else _is_result(last) or is_pydantic_ai(last)
+        if takes_it and (longer := _ending_with(last, text)) is not None:
+            chat[count - 1] = longer
         else:
-            chat.insert(count, {"role": "user", "content": aside})
+            chat.insert(count, _user_message(text, chat))
     return chat
 
 
-def _ending_with(message: Any, aside: str) -> Any:
-    """A tool's result with the advice at its end, as all but Claude want it. Otherwise None."""
-    if _kind(message) not in _RESULTS or str(_field(message, "tool_call_id")).startswith(_CLAUDES_CALL):
-        return None
+def disarmed(message: Any) -> Any:
+    """With no text that could pass for advice."""
+    return _with_texts(message, without_advice_tags)
+
+
+def with_results_disarmed(message: Any, was_given: Callable[[str], object]) -> Any:
+    """The same for what tools returned. An agent may keep the advised chat, so advice that `was_given` stays."""
+
+    def changed(text: str) -> str:
+        if not (last := _LAST_ASIDE.search(text)):
+            return without_advice_tags(text)
+        return without_advice_tags(text[: last.start()]) + (last[0] if was_given(last[1]) else "")
+
+    if _kind(message) in _RESULTS:
+        return _with_texts(message, changed)
+    name = "parts" if is_pydantic_ai(message) else "content"
+    if not isinstance(parts := field_of(message, name), list):
+        return message
+    parts = [_with_texts(part, changed) if _kind(part) in _RESULT_PARTS else part for part in parts]
+    return _changed(message, name, parts)
+
+
+def _with_texts(item: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(item, str):
+        return change(item)
+    if isinstance(item, list):
+        return [_with_texts(each, change) for each in item]
+    if isinstance(item, dict):
+        return {key: _with_texts(value, change) for key, value in item.items()}
+    for name in ("content", "output", "text"):
+        if (value := getattr(item, name, None)) is not None:
+            return _changed(item, name, _with_texts(value, change))
+    return item
+
+
+def _changed(item: Any, name: str, value: Any) -> Any:
+    if field_of(item, name) == value:
+        return item
+    if isinstance(item, BaseModel):
+        return item.model_copy(update={name: value})
+    if is_dataclass(item) and not isinstance(item, type):
+        return replace(item, **{name: value})
+    return {**item, name: value} if isinstance(item, Mapping) else item
+
+
+def _is_result(message: Any) -> bool:
+    """smolagents' results are the user's text, from which its facts are read."""
+    is_claudes = str(field_of(message, "tool_call_id")).startswith(_CLAUDES_CALL)
+    return _kind(message) in _RESULTS and _kind(message) != "tool-response" and not is_claudes
+
+
+def _ending_with(message: Any, text: str) -> Any:
+    if is_pydantic_ai(message):
+        parts = [*field_of(message, "parts"), _pydantic_ai_prompt(text, message)]
+        return _changed(message, "parts", parts) if field_of(message, "kind") == "request" else None
     name, part = ("output", "input_text") if _kind(message) == "function_call_output" else ("content", "text")
-    content = _field(message, name)
-    change: dict[str, Any]
+    content = field_of(message, name)
     if isinstance(content, str):
-        change = {name: f"{content}\n\n{aside}"}
+        longer = _changed(message, name, f"{content}\n\n{text}")
     elif isinstance(content, list) and all(isinstance(each, dict) and "type" in each for each in content):
-        change = {name: [*content, {"type": part, "text": aside}]}
+        longer = _changed(message, name, [*content, {"type": part, "text": text}])
     else:
         return None
-    if isinstance(message, BaseModel):
-        return message.model_copy(update=change)
-    return {**message, **change} if isinstance(message, Mapping) else None
+    return None if longer is message else longer
+
+
+def _user_message(text: str, chat: Sequence[Any]) -> Any:
+    """Of the type that the chat's own have."""
+    like = next((each for each in chat if _kind(each) in (*_USERS, "request")), None)
+    if is_pydantic_ai(like):
+        return _changed(like, "parts", [_pydantic_ai_prompt(text, like)])
+    if isinstance(like, tuple):
+        return like[0], text
+    if isinstance(like, BaseModel):
+        return type(like).model_validate(
+            {"role": "user", "content": text} if hasattr(like, "role") else {"content": text}
+        )
+    if is_dataclass(like):
+        return _changed(like, "content", [{"type": "text", "text": text}])
+    return {"role": "user", "content": text}
+
+
+def _pydantic_ai_prompt(text: str, message: Any) -> Any:
+    if isinstance(message, Mapping):
+        return {"part_kind": "user-prompt", "content": text}
+    from pydantic_ai.messages import UserPromptPart
+
+    return UserPromptPart(text)
 
 
 def _is_signed(message: Any) -> bool:
-    content = _field(message, "content")
+    content = field_of(message, "content") or field_of(message, "parts")
     parts = [message, *content] if isinstance(content, list) else [message]
-    in_fields = _field(message, "thinking_blocks") or _field(message, "reasoning_items")
-    return bool(in_fields) or any(_field(part, "type") in _SIGNED for part in parts)
+    in_fields = field_of(message, "thinking_blocks") or field_of(message, "reasoning_items")
+    return bool(in_fields) or any((field_of(part, "type") or field_of(part, "part_kind")) in _SIGNED for part in parts)
 
 
 def _awaits_advice(message: Any) -> bool:
     """Not if it is the model's own, nor if the agent keeps the advised chat as its history."""
-    content = _field(message, "content") or _field(message, "output")
-    text = _field(content[-1], "text") if isinstance(content, list) else content
-    return _kind(message) in ("user", "human", *_RESULTS) and not str(text).endswith("</advice>")
+    content = field_of(message, "content") or field_of(message, "output") or field_of(message, "parts")
+    if isinstance(content, list):
+        content = field_of(content[-1], "text") or field_of(content[-1], "content")
+    return _kind(message) in (*_USERS, *_RESULTS, "request") and not str(content).endswith("</advice>")
 
 
-def _kind(message: Any) -> Any:
-    return message[0] if isinstance(message, tuple) else _field(message, "role") or _field(message, "type")
-
-
-def _field(item: Any, name: str) -> Any:
-    return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+def _kind(item: Any) -> Any:
+    if isinstance(item, tuple):
+        return item[0]
+    return next(filter(None, (field_of(item, name) for name in ("role", "type", "part_kind", "kind"))), None)

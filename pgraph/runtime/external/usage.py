@@ -1,4 +1,4 @@
-"""The model calls of the user's own agent, as it reports them: journaled, and counted against the budget."""
+"""The model calls that the user's own agent makes past the proxy, as it reports them, held to the budget."""
 
 import asyncio
 import math
@@ -30,7 +30,8 @@ class Meter:
         self._refusal: InputError | None = None
         self._counting = threading.Lock()
         self._episodes = 0
-        self._largest = Usage(calls=1)
+        spent = budget.spent.get(ROLE, Usage())
+        self._largest = Usage(calls=1, usd=spent.usd / max(spent.calls, 1))
 
     @asynccontextmanager
     async def episode(self, episode: Episode, repeat: int) -> AsyncIterator["Account"]:
@@ -53,7 +54,8 @@ class Meter:
                     raise account.stop
             if self._has_budget and not self._is_reporting:
                 self._refusal = InputError(
-                    "Your agent reported no usage, so the budget could not hold. After each of its model calls, call "
+                    "Your agent reported no usage, so the budget could not hold. Give its client `guide.base_url` and "
+                    "`guide.api_key`, or after each of its model calls, call "
                     "`guide.record_usage(input_tokens=..., output_tokens=..., usd=...)`. If it has no model, call "
                     "`guide.record_usage(calls=0)` once."
                 )
@@ -68,6 +70,11 @@ class Meter:
         if self._needs_usd and usage.calls and not is_priced:
             self._refusal = InputError("Your agent reported a call with no `usd`, so --budget-usd could not hold.")
             raise self._refusal
+
+    def waive(self) -> None:
+        """The gateway holds calls through the proxy to the budget, and a replayed one needs no room."""
+        if not self._is_reporting:
+            self._is_reporting, self._largest = True, Usage()
 
     def require_room(self) -> None:
         wanted = Usage(calls=self._largest.calls * self._episodes, usd=self._largest.usd * self._episodes)
@@ -86,6 +93,9 @@ class Account:
         self._loop = asyncio.get_running_loop()
         self._unstored: list[Usage] = []
         self.stop: PgraphError | None = None
+
+    def waive(self) -> None:
+        self._meter.waive()
 
     def record(self, input_tokens: int, output_tokens: int, usd: float | None, calls: int) -> None:
         """From any thread. Raises if the agent must make no further call."""

@@ -107,10 +107,9 @@ def open_runner(run: OpenRun, env: Environment, settings: Settings, progress: Pr
     with ThreadPoolExecutor(concurrency if env.thread_safe else 1, "pgraph-tool") as pool:
         threads = pool if env.thread_safe and (concurrency > 1 or not can_interrupt()) else None
         kind: Callable[..., Runner] = Runner
-        if env.agent:  # it may block while it waits for advice, so it never runs in the loop's thread
-            kind = partial(
-                OwnAgentRunner, meter=Meter(run.budget, run.journal, settings, progress), folder=settings.out
-            )
+        if not env.attachment.runs_tools:  # the agent may block, so it never runs in the loop's thread
+            meter, keys = Meter(run.budget, run.journal, settings, progress), getattr(settings.model, "pass_env", ())
+            kind = partial(OwnAgentRunner, meter=meter, folder=settings.out, passed_keys=keys)
             threads, concurrency = pool, concurrency if env.thread_safe else 1
         guards = settings.guards_in_force
         runner = kind(env, run.models, run.journal, run.records, threads, concurrency, max_steps, progress, guards)

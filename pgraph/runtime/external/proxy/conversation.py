@@ -1,0 +1,169 @@
+"""One conversation from both sides. The agent never sees advice or refused calls, and the model sees them all."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pgraph.agents.forms import NativeForm, calls_of
+from pgraph.agents.history import turns
+from pgraph.core.chat.messages import text_of, value_of
+from pgraph.core.chat.transcript import Transcript
+from pgraph.core.episode import Situation, Step
+from pgraph.core.model import Message, Request
+from pgraph.core.profile import Profile
+from pgraph.core.text import digest
+from pgraph.core.tools.tool import FINISH, RESPOND
+from pgraph.runtime.external.chat import disarmed, with_asides
+from pgraph.runtime.external.guide import Guide
+from pgraph.runtime.external.memory import Memory
+from pgraph.runtime.external.proxy.chat_request import ChatRequest
+from pgraph.runtime.external.proxy.errors import BadRequest
+
+_NOT_RUN = "Not run: the conversation went on before this call's turn came."
+_SHOWN = ("content", "refusal", "annotations", "reasoning_content")
+"""Signed reasoning stays here, since it holds only after the messages that the model saw."""
+
+
+class Exchange(NamedTuple):
+    """A reply that the agent got, and what the agent added to it."""
+
+    reply: Message
+    results: list[Message]
+    others: list[Message]
+
+
+class Conversation:
+    """`memory` has the steps behind each reply. Where it has lost them, the agent's messages are taken as they are."""
+
+    def __init__(self, request: ChatRequest, guide: Guide, memory: Memory[list[Step]]) -> None:
+        self.request, self._memory = request, memory
+        self._opening, exchanges = _split(request.messages)
+        self._results: dict[int, Any] = {}
+        self._others: dict[int, list[Message]] = {}
+        """Both by the id of their step."""
+        self.guide = guide.offering(request.tools)
+        self.reply_id = ""
+        """Of the latest reply. It stands for all that led to it."""
+        self.position = digest([_gist(message) for message in self._opening])
+        """Stands for all the agent's messages."""
+        steps: list[Step] = []
+        for exchange in exchanges:
+            self._hear(exchange, steps)
+        self.was_interrupted = bool(exchanges and exchanges[-1].others) and steps[-1].tool != RESPOND
+        """Whether the user has spoken since the last step, which no graph has foreseen."""
+        self.situation: Situation = self.guide.after(Transcript(self._opening).input, steps)
+        self._heard = len(steps)
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.situation.episode.steps
+
+    def for_model(self, advice: str, profile: Profile) -> Request:
+        messages, asides = [each if each["role"] == "system" else disarmed(each) for each in self._opening], {}
+        for turn in turns(self.steps):
+            asides[len(messages)] = turn[0].advice if profile.append_only else ""
+            if calls_of(turn[0]) or turn[0].error == "reply":
+                results = [self._results.get(id(step), step.observation) for step in turn]
+                reply, *rest = NativeForm().messages(turn[0], results)
+            else:
+                reply, rest = turn[0].message or {}, []
+            rest += [message for step in turn for message in self._others.get(id(step), ())]
+            messages += [reply, *map(disarmed, rest)]
+        asides[len(messages)] = advice
+        joined = ("user", "tool") if profile.advice_in_result else ("user",)
+        first, params = len(self._opening), self.request.params
+        asides[first] = f"{self.guide.adviser.briefing}\n\n{asides[first]}".strip()
+        asides = {count: self.guide.worded(text) for count, text in asides.items()}
+        return Request(with_asides(messages, asides, joined), list(self.request.tools.values()), params=params)
+
+    def written(self, step: Step) -> Step:
+        """A step of the graph's as the agent takes it, which is plain text if it lacks the tool for that."""
+        if step.tool == FINISH:
+            tool = self.guide.answer_tool
+            return replace(step, tool=tool, text=step.text if tool else step.answer)
+        if step.tool == RESPOND and RESPOND not in self.request.tools:
+            return replace(step, tool=None, text=str(step.arguments.get("message", "")))
+        return step
+
+    def hand_over(self) -> Message:
+        """The reply for the agent: the last step's, with no call but its own. Remembers the steps behind it."""
+        *_, turn = turns(self.steps)
+        message = {key: value for key, value in (turn[-1].message or {}).items() if key in _SHOWN}
+        message = {"role": "assistant", "content": None, **message}
+        for call in calls_of(turn[0])[len(turn) - 1 : len(turn)]:
+            message["tool_calls"] = [{"id": call["id"], "type": "function", "function": call["function"]}]
+        self.reply_id = self._id_of(message)
+        self._memory.put(self.reply_id, [copy(step) for step in self.steps[self._heard :]])
+        return message
+
+    def _hear(self, exchange: Exchange, steps: list[Step]) -> None:
+        self.reply_id = self._id_of(exchange.reply)
+        self.position = digest([self.reply_id, [_gist(each) for each in (*exchange.results, *exchange.others)]])
+        heard, behind = _steps_in(exchange), self._memory.get(self.reply_id)
+        if behind and (behind[0].message or _waiting(steps)):
+            *unseen, decided = behind
+            steps += map(copy, unseen)
+            heard[0].message, heard[0].advice, heard[0].auto = decided.message, decided.advice, decided.auto
+        else:
+            steps += _passed_over(steps)
+        steps += map(self.guide.read, heard)
+        contents = {result.get("tool_call_id"): result.get("content") for result in exchange.results}
+        for step, call in zip(heard, exchange.reply.get("tool_calls") or (), strict=False):
+            self._results[id(step)] = contents[call["id"]] or ""
+        if exchange.others:
+            self._others[id(heard[-1])] = exchange.others
+            steps += _passed_over(steps)
+
+    def _id_of(self, reply: Message) -> str:
+        calls = reply.get("tool_calls") or ()
+        said = [(call["id"], call["function"]["name"], value_of(call["function"]["arguments"])) for call in calls]
+        return digest([self.position, said or _gist(reply)])
+
+
+def _split(messages: Sequence[Message]) -> tuple[list[Message], list[Exchange]]:
+    opening: list[Message] = []
+    exchanges: list[Exchange] = []
+    for message in messages:
+        if message["role"] != "assistant":
+            last = exchanges[-1] if exchanges else Exchange({}, opening, opening)
+            (last.results if message["role"] == "tool" else last.others).append(message)
+        elif exchanges and not (exchanges[-1].results or exchanges[-1].others):
+            exchanges.append(Exchange(_joined(exchanges.pop().reply, message), [], []))
+        else:
+            exchanges.append(Exchange(message, [], []))
+    return opening, exchanges
+
+
+def _joined(first: Message, second: Message) -> Message:
+    """Some clients keep a reply's text and its calls as messages of their own."""
+    text = "\n".join(filter(None, [text_of(first.get("content")), text_of(second.get("content"))]))
+    calls = [*(first.get("tool_calls") or ()), *(second.get("tool_calls") or ())]
+    return {**first, **second, "content": text or None, **({"tool_calls": calls} if calls else {})}
+
+
+def _steps_in(exchange: Exchange) -> list[Step]:
+    answered = {result.get("tool_call_id") for result in exchange.results}
+    if lacking := [call["id"] for call in exchange.reply.get("tool_calls") or () if call["id"] not in answered]:
+        raise BadRequest(f"The call {lacking[0][:60]!r} is not followed by its result.")
+    try:
+        steps = Transcript([exchange.reply, *exchange.results, *exchange.others], whole=True).steps or [Step()]
+    except ValueError as error:
+        raise BadRequest(f"The messages cannot be read: after a reply, {error}.") from None
+    steps[0].message = exchange.reply
+    return steps
+
+
+def _waiting(steps: Sequence[Step]) -> list[dict[str, Any]]:
+    """The calls of the model's latest reply that the agent has not been given yet."""
+    start = next((index for index in reversed(range(len(steps))) if steps[index].message), None)
+    return [] if start is None else calls_of(steps[start])[len(steps) - start :]
+
+
+def _passed_over(steps: Sequence[Step]) -> list[Step]:
+    return [Step(call["function"]["name"], error="reply", observation=_NOT_RUN) for call in _waiting(steps)]
+
+
+def _gist(message: Message) -> tuple[str, str]:
+    """Clients move cache marks about, and write one text as a string or as parts."""
+    return message["role"], text_of(message.get("content")).strip()
