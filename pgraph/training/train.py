@@ -11,6 +11,7 @@ from pgraph.core.model import Usage
 from pgraph.core.plugins import call_part
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
+from pgraph.documents.files import write_text
 from pgraph.envs.parts import load_part
 from pgraph.errors import InputError, PgraphError
 from pgraph.evolution.diagnosis import diagnose
@@ -180,6 +181,8 @@ class Training:
         graph = self._named_graph.replace(origin=origin)
         if self.caught_up:
             write_graph(graph, self.graph_file, self._run.records)
+            if (notation := self._experiment.notation).file != self.graph_file.name:
+                write_text(self.graph_file.with_name(notation.file), notation.write(graph))
             self._run.records.set("retained", {"digest": graph.digest, SEEN: origin.get(SEEN)})
         return graph
 

@@ -1,4 +1,7 @@
+import json
 import time
+from contextlib import chdir
+from pathlib import Path
 
 import psutil
 import pytest
@@ -10,9 +13,10 @@ from pgraph.core.loops import run_blocking
 from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
 from pgraph.envs import sandbox
+from pgraph.envs.downloads import cache_folder
 from pgraph.runtime.resume.folder import open_run, open_runner
 from pgraph.runtime.settings import Settings
-from tests.support.scripted import Scripted, say
+from tests.support.scripted import Scripted, call, say
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(bool(sandbox.missing(SCRIPT)), reason="needs the sandbox")]
 
@@ -92,3 +96,44 @@ def test_no_process_outlives_an_episode_that_is_cut_short():
             break
         time.sleep(0.1)
     assert not left
+
+
+POLICY = """\
+def solve(task, facts, tools):
+    return "van" if tools.weigh(facts["parcel"])["kilos"] % 2 else "post"
+"""
+COMPARISON = {"methods": ["script"], "model": "none", "split": (4, 4, 4), "progress": False}
+
+
+def test_a_model_tries_revises_and_submits_a_policy_which_a_recording_replays():
+    replies = iter(
+        [
+            call("try", text="def solve("),
+            call("try", text=POLICY.replace("kilos", "pounds")),
+            call("query", sql="SELECT cause FROM tasks LIMIT 1"),
+            call("submit", replace=[{"old": "pounds", "new": "kilos"}], done=True),
+        ]
+    )
+    refiner = Scripted(lambda body: next(replies))
+    standing = pgraph.bench(parcels(), refiner_model=refiner, out="run", **COMPARISON).tables[0].methods["script"]
+    invalid, tried, cause = (each["content"] for each in refiner.requests[-1]["messages"] if each["role"] == "tool")
+    assert "not valid Python" in invalid and "score 0.000" in tried and "KeyError" in cause
+    assert standing.score == 1 and standing.training.calls == 4 and Path("run/policy.py").read_text() == POLICY
+    assert any("bytes" in note for note in standing.notes)
+    again = pgraph.bench(parcels(), refiner_model="recorded:run", out="again", **COMPARISON)
+    assert again.tables[0].methods["script"].score == 1
+
+
+def test_an_external_refiner_writes_the_policy_beside_the_graph(cli):
+    Path("task.py").write_text("from tests.api.test_script import parcels as env\n")
+    command = ["bench", "task.py:env", "--methods", "pgraph,script", "--model", "none", "--split", "4,4,4"]
+    command += ["--refiner-model", "external", "--out", "run"]
+    assert cli(*command).exit_code == 3
+    for folder in (cache_folder() / "workbench").iterdir():
+        with chdir(folder):
+            if Path("policy.py").exists():
+                Path("policy.py").write_text(POLICY, encoding="utf-8-sig", newline="\r\n")
+                assert "score 1.000" in cli("try").stdout
+            assert cli("submit", "--done").exit_code == 0
+    methods = json.loads(cli(*command, "--json").stdout)["tables"][0]["methods"]
+    assert {name: each["score"] for name, each in methods.items()} == {"pgraph": 0, "script": 1}

@@ -28,6 +28,7 @@ def bench(env: str, as_json: bool, **options: Any) -> None:
     Methods:
       all         react, memorybank, rap, expel, autoguide, awm, knowagent, guide-only, static, pgraph
       gepa        the gepa package optimizes the system prompt (an extra)
+      script      the refiner's model writes a Python policy in place of a graph
       ablations   whole-raw, whole-generated, local-raw, local-generated
       strict      the graph binds, and the model only chooses
       planned     the graph advises a planner

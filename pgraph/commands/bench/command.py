@@ -78,6 +78,8 @@ class BenchRun:
             self._runner.progress.note(training.evolution.ending)
         name = self._plan.variant or "pgraph"
         self._table.graphs[name], self._table.rounds[name] = training.graph_file, training.rounds
+        if training.served and name in self._notes:
+            self._notes[name].append(f"its refiner was served {training.served:,} bytes under seed {self._plan.seed}")
         return stop
 
     def _graph_cost(self) -> Usage:

@@ -18,6 +18,7 @@ from pgraph.commands.bench.baselines.knowagent import KnowAgent
 from pgraph.commands.bench.baselines.memorybank import MemoryBank
 from pgraph.commands.bench.baselines.method import Experience, Method
 from pgraph.commands.bench.baselines.rap import Rap
+from pgraph.commands.bench.baselines.script import SCRIPT
 from pgraph.compare.outcomes import Kind
 from pgraph.compare.standings import REACT
 from pgraph.core.episode import Agent, Situation
@@ -111,7 +112,8 @@ _ABLATIONS = [
     for form in ("raw", "generated")
 ]
 _MODES = [_in_mode(name) for name in modes.NAMES if name != "advised"]
-_EVERY = [*_TEN, BenchMethod(GEPA, "baseline", searches=True), *_ABLATIONS, *_MODES]
+_SCRIPT = BenchMethod(SCRIPT, "baseline", use_graph=lambda assembly, graph, _: assembly.guided(graph), mode=None)
+_EVERY = [*_TEN, _SCRIPT, BenchMethod(GEPA, "baseline", searches=True), *_ABLATIONS, *_MODES]
 _NAMED = {"all": _TEN, "ablations": _ABLATIONS} | {each.name: [each] for each in _EVERY}
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from pgraph.commands.bench.baselines.gepa.training import require_ready
+from pgraph.commands.bench.baselines.script import SCRIPT
+from pgraph.commands.bench.baselines.script.notation import ScriptNotation, ScriptWithSolver
 from pgraph.commands.bench.folders import Part
 from pgraph.commands.bench.methods import PGRAPH, BenchMethod, methods_named
 from pgraph.commands.bench.settings import BenchSettings, by_name, listed
@@ -17,6 +19,7 @@ from pgraph.core.plugins import blamed
 from pgraph.core.privacy import redact_command
 from pgraph.core.task import Task
 from pgraph.documents.schema import field_name, merged
+from pgraph.envs import sandbox
 from pgraph.errors import InputError, suggestion
 from pgraph.runtime.resume.folder import new_folder
 from pgraph.runtime.settings import PARTS
@@ -174,13 +177,28 @@ def _runs(env: str | Environment, fields: dict[str, Any], place: str) -> Iterato
         name = redact_command(model.name)
         twins = sum(redact_command(earlier.name) == name for earlier in models[:position])
         label, shared = f"{name} ({twins + 1})" if twins else name, {**fields, **referees, "model": model}
-        if chosen:
-            yield _run_plan(loaded, experiments.validated(BenchSettings, shared), chosen, label)
+        if others := [each for each in chosen if each.name != SCRIPT or each.given]:
+            yield _run_plan(loaded, experiments.validated(BenchSettings, shared), others, label)
+        if len(others) < len(chosen):
+            yield _script_plan(loaded, shared, label)
         for name, entry in settings.variants.items():
             varied = experiments.validated(BenchSettings, _variant(name, entry, shared), f" in variants.{name}")
             if name == REACT or any(each.name == name for each in chosen):
                 raise InputError(f"variants.{name}: a method has that name already.")
             yield _run_plan(loaded, varied, [replace(methods_named([PGRAPH])[0], name=name)], label, name)
+
+
+def _script_plan(loaded: Experiment, fields: Mapping[str, Any], model: str) -> RunPlan:
+    """A run of its own under the graph's settings, but always from nothing and at the workbench."""
+    sandbox.require(SCRIPT)
+    if loaded.env.agent:
+        raise InputError(f"{SCRIPT} takes the solver's place, and your own agent can only be advised.")
+    own = {"graph": None, "start_from": None, "protocol": "default", "refiner": "model", "workbench": True}
+    settings = experiments.validated(BenchSettings, {**fields, **own})
+    if settings.rounds == 0:
+        raise InputError(f"{SCRIPT} writes its policy in the rounds, and there are none. Raise --rounds.")
+    notation = ScriptWithSolver() if settings.has_model else ScriptNotation()
+    return _run_plan(replace(loaded, notation=notation), settings, methods_named([SCRIPT]), model, SCRIPT)
 
 
 def _variant(name: str, entry: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
