@@ -29,26 +29,31 @@ class Solver:
 
     async def decide(self, situation: Situation) -> Step:
         steps = situation.episode.steps
-        step = self._automatic(situation) or self._queued(situation) or await self._ask(situation)
+        turn = _latest_turn(steps)
+        automatic = self._automatic(situation)
+        queued = None if automatic else self._queued(situation, turn)
+        step = automatic or queued or await self._ask(situation)
         if steps:
             step.shortening = max(step.shortening, steps[-1].shortening)
             if len(steps[-1].observation) > LONGEST_RESULT:
                 step.troubles.append("tool results too long to send whole")
         self.adviser.vet(situation, step)
+        if queued and not step.error and (cause := _too_early(step, turn, situation, self._graph)):
+            step.error, step.observation = "reply", f"Error: Not run, since {cause}. Call it again if it is needed."
         return step
 
-    def _queued(self, situation: Situation) -> Step | None:
+    @property
+    def _graph(self) -> Graph | None:
+        return getattr(self.adviser, "graph", None)
+
+    def _queued(self, situation: Situation, turn: Sequence[Step]) -> Step | None:
         """The next call of the latest reply. As a step of its own, it meets every guard and limit."""
-        turn = _latest_turn(situation.episode.steps)
         if not turn or len(turn) >= len(calls_of(turn[0])):
             return None
         step = step_of(calls_of(turn[0])[len(turn)])
-        graph: Graph | None = getattr(self.adviser, "graph", None)
-        if graph:
+        if graph := self._graph:
             tracker = Tracker.of(graph, situation)
             step.node, step.missed = tracker.node, tracker.missed
-        if not step.error and (cause := _too_early(step, turn, situation, graph)):
-            step.error, step.observation = "reply", f"Error: Not run, since {cause}. Call it again if it is needed."
         return step
 
     def _automatic(self, situation: Situation) -> Step | None:
@@ -120,7 +125,7 @@ def _too_early(step: Step, turn: Sequence[Step], situation: Situation, graph: Gr
         return "an earlier call of this reply failed"
     if graph and step.tool != FINISH and any(node.auto for node in graph.nodes_for(spec.name)):
         return "the procedure makes this call itself when it is due"
-    return ""
+    return step.ruled_out.rstrip(".")
 
 
 def _with_finish_last(step: Step) -> Step:

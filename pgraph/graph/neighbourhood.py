@@ -153,24 +153,41 @@ def ruled_out(position: Position, tool: str) -> str:
     graph = position.graph
     if any(node.routine for node in graph.nodes_for(tool)):
         return ""  # a procedure's facts are not known from outside it
-    reached, queue = {graph.start}, deque([graph.start])
-    closed = []
-    outside = position.at(graph.by_id[graph.start]) or position
-    while queue:
-        node = graph.by_id[queue.popleft()]
-        if node.tool == tool:
-            return ""
-        targets = set(_open_targets(replace(outside, node=node, pending="")))
-        closed += [edge for edge in graph.edges_from(node.id) if edge.target not in targets]
-        queue.extend(sorted(targets - reached))
-        reached |= targets
-    edge = next((edge for edge in closed if tool in _tools_beyond(graph, edge.target, reached)), None)
+    reached, _ = _reach(position, past_doubts=True)
+    if any(graph.by_id[name].tool == tool for name in reached):
+        return ""
+    closed = [edge for name in reached for edge in graph.edges_from(name) if edge.target not in reached]
+    seen = set(reached)
+    edge = next((edge for edge in closed if tool in _tools_beyond(graph, edge.target, seen)), None)
     return f"the facts close the edge {edge}" if edge else ""
 
 
-def _open_targets(position: Position) -> Iterator[str]:
-    yield from (branch.edge.target for branch in position.branches())
-    yield from (edge.target for edge in position.graph.edges_from(position.node.id) if edge.on_error)
+def unjudged(at: Position, tool: str) -> str:
+    """Why the way to a call passes over a `when` that could not be judged, or "" if it does not."""
+    doubts = list(at.faults) if at.guessed else []
+    if at.strayed and at.node.routine:
+        return f"no way has led to {at.node.id!r}"
+    if at.strayed:
+        reached, passed = _reach(at, past_doubts=False)
+        doubts += [] if any(at.graph.by_id[name].tool == tool for name in reached) else passed
+    if not (doubts or at.guessed):
+        return ""
+    return f"the way to it could not be judged. {' '.join(doubts[:1])}".strip()
+
+
+def _reach(position: Position, past_doubts: bool) -> tuple[list[str], list[str]]:
+    """The nodes that the facts leave open from the start, and the doubts that are met on the way."""
+    graph, doubts = position.graph, list[str]()
+    outside = position.at(graph.by_id[graph.start]) or position
+    reached, seen = [graph.start], {graph.start}
+    for name in reached:
+        branches = replace(outside, node=graph.by_id[name], pending="").branches()
+        doubts += [doubt for branch in branches for doubt in branch.faults]
+        targets = {branch.edge.target for branch in branches if past_doubts or not branch.faults}
+        targets |= {edge.target for edge in graph.edges_from(name) if edge.on_error}
+        reached += sorted(targets - seen)
+        seen |= targets
+    return reached, doubts
 
 
 def _tools_beyond(graph: Graph, node_id: str, seen: set[str]) -> Iterator[str | None]:

@@ -72,14 +72,14 @@ def test_every_call_of_a_reply_is_a_step_of_its_own_and_every_id_is_answered():
     ids = [each["id"] for each in asked["tool_calls"]]
     assert [answer["tool_call_id"] for answer in answers] == ids and len(set(ids)) == 3
     assert [answer["content"][:5] for answer in answers] == ["sent", "Error", "Error"]
-    assert (episode.tools, len(model.requests)) == (["resend", "apologise"], 2)
+    assert (episode.tools, len(model.requests)) == (["resend"], 2)
 
 
 def test_the_later_calls_of_a_reply_meet_preconditions_and_the_step_limit():
     rule = pgraph.Precondition(tool="resend", when='state == "lost"', reason="It is on its way.")
     graph = graph_of(("Start", "track"), ("track", "End")).replace(preconditions=[rule])
     episode, _ = play([calls(("track", '{"parcel": "P2"}'), ("resend", "{}"), *[("apologise", "{}")] * 9)], graph)
-    assert (episode.status, episode.tools) == ("step_limit", ["track", *["apologise"] * 3])
+    assert (episode.status, episode.tools, len(episode.steps)) == ("step_limit", ["track"], 5)
     assert (episode.steps[1].node, episode.steps[1].failure["kind"]) == ("track", "precondition")
 
 
