@@ -14,9 +14,10 @@ from pgraph.graph.actions import parse_action
 from pgraph.graph.expressions import AbsentFact, Expression, expression
 from pgraph.graph.ledger import Ledger
 from pgraph.graph.neighbourhood import Route, decided, routes_from, ruled_out
+from pgraph.graph.past import Call
 from pgraph.graph.places import reads
 from pgraph.graph.schema import Graph
-from pgraph.graph.walker import Call, Position, beginning
+from pgraph.graph.walker import Position, beginning
 
 PRECONDITION = "precondition"
 """The kind of failure of a call that the graph refused."""

@@ -104,4 +104,6 @@ def binding_choices(
 
 def fault(node: str, place: str, error: Exception) -> str:
     cause = f"there is no fact {str(error)!r}." if isinstance(error, AbsentFact) else error
+    if isinstance(error, AbsentFact) and str(error) == "result":
+        cause = f"{cause} To compare the text of a result that has fields, write str(result)."
     return f"At {node!r}, in {place}: {cause}"

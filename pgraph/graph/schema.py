@@ -441,15 +441,6 @@ class Graph(Schema):
         fields = ("description",) if isinstance(part, Node) else ("condition", "guidance", "pitfalls")
         return part.model_copy(update={name: self.fill(getattr(part, name)) for name in fields})
 
-    def conditions(self) -> list[tuple[str, Place]]:
-        """Each `when` and postcondition, with its place in the file."""
-        found: list[tuple[str, Place]] = [
-            *((edge.when, ("edges", index, "when")) for index, edge in enumerate(self.edges)),
-            *((node.postcondition, ("nodes", index, "postcondition")) for index, node in enumerate(self.nodes)),
-            *((rule.when, ("preconditions", index, "when")) for index, rule in enumerate(self.preconditions)),
-        ]
-        return [(text, place) for text, place in found if text]
-
     @cached_property
     def definitions(self) -> dict[str, Any]:
         terms = {name: expression(term.formula).as_term(term.of) for name, term in self.terms.items()}

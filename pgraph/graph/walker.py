@@ -12,6 +12,7 @@ from pgraph.graph.actions import by_parameter, inputs_given, parse_action
 from pgraph.graph.branches import NO_NUMBER, Branch, Candidate, Fault, binding_choices, fault, open_branches
 from pgraph.graph.expressions import ALWAYS, AbsentFact, Facts, Scope, expression
 from pgraph.graph.ledger import Ledger
+from pgraph.graph.past import Call, Frame, Past
 from pgraph.graph.schema import Edge, Graph, Handler, Node, Routine
 
 BUILT_IN = ("task", "result", "calls")
@@ -29,77 +30,6 @@ class Arguments(NamedTuple):
     known: dict[str, Any]
     missing: dict[str, str]
     """The parameters that still need a value, each with the fact that would have given it."""
-
-
-class Call(NamedTuple):
-    """A call that was made, and what came of it."""
-
-    tool: str
-    arguments: Facts
-    observation: str
-    facts: Facts
-    failure: Facts | None = None
-
-    @property
-    def gave_fields(self) -> bool:
-        """It returned an object, or nothing, so its text is only a rendering."""
-        return self.tool not in self.facts and (bool(self.facts) or self.observation in ("Done.", "{}"))
-
-
-@dataclass(slots=True)
-class Past:
-    """What all the positions of an episode share. Only a call that was really made changes it."""
-
-    given: Facts = field(default_factory=dict)
-    ledger: Ledger = field(default_factory=Ledger)
-    """The facts of the task and of every call, in whichever procedure."""
-    built_in: dict[str, Any] = field(default_factory=dict)
-    stand_ins: Facts = field(default_factory=dict)
-    """The task's answers to the graph's questions, for where nobody is there to ask."""
-    calls: list[dict[str, Any]] = field(default_factory=list)
-    latest: Call | None = None
-
-    def add(self, call: Call) -> None:
-        self.latest, failed = call, call.failure is not None
-        self.ledger.record(call.tool, call.facts)
-        self.calls.append(
-            {"tool": call.tool, "arguments": dict(call.arguments), "result": call.observation, "failed": failed}
-        )
-        if "result" in self.built_in:
-            self.built_in["result"] = call.observation
-        for name in BUILT_IN:
-            if name in call.facts:  # from now on the name is the tool's, also where the tool leaves it out
-                self.built_in.pop(name, None)
-
-    def fresh_ledger(self) -> Ledger:
-        """What a procedure begins with: the task's facts that no call has replaced."""
-        now = self.ledger
-        names = [name for name, value in self.given.items() if name in now.facts and now.facts[name] is value]
-        observed: dict[str, list[str]] = {}
-        for name in names:
-            for tool in now.givers.get(name, ()):
-                observed.setdefault(tool, []).append(name)
-        return Ledger.of({name: now.facts[name] for name in names}, observed)
-
-
-class Frame(NamedTuple):
-    """A node that waits for a procedure to end."""
-
-    node: Node
-    ledger: Ledger
-    caller: Frame | None
-    path: tuple[str, ...]
-    """The ids of all the nodes that wait, outermost first."""
-    handler: Handler | None
-    """The one that interrupted the node, unless the node runs the procedure itself."""
-    calls_before: int
-
-    def without(self, tool: str) -> Frame:
-        """A tool's old facts end everywhere. Its new ones belong to the procedure that called it."""
-        ledger = self.ledger
-        if ledger.by_tool.get(tool):
-            (ledger := ledger.copy()).record(tool, {})
-        return self._replace(ledger=ledger, caller=self.caller and self.caller.without(tool))
 
 
 @dataclass(slots=True)
@@ -347,7 +277,7 @@ class Position:
 
     def _leave(self, frame: Frame) -> Position:
         """A failure inside is a failure of the node that waits."""
-        procedure, inside, latest = self.routine, self.facts, self.past.latest
+        procedure, inside, latest = self.routine, self.ledger, self.past.latest
         self.node, self.ledger, self.caller = frame.node, frame.ledger, frame.caller
         if procedure.outputs or frame.handler:
             self._own_facts()
@@ -355,7 +285,8 @@ class Position:
             self.ledger.record(latest.tool, latest.facts)
         for name in procedure.outputs:
             if self.failure is None:
-                self._compute(name, f"the output {name!r} of {procedure.name}", expression(name).value, inside)
+                self._compute(name, f"the output {name!r} of {procedure.name}", expression(name).value, inside.facts)
+                self.ledger.answers |= inside.answers & {name}
             else:
                 self.ledger.forget(name)
         return self._arrive() if self.failure is None else self
@@ -401,13 +332,15 @@ class Position:
         return " ".join(reasons), faults
 
     def _overall_facts(self) -> Facts:
-        """The main graph's own, and what tools returned in whichever procedure."""
+        """The main graph's own, what tools returned in whichever procedure, and what a person answered in this one."""
         if not self.graph.procedures:
             return self.facts
         main = [self.ledger, *(frame.ledger for frame in self.frames)][-1]
         own = self.graph.routines[""].own_facts.union(main.facts.keys() - main.givers.keys() - self.past.given.keys())
+        own |= {name for node in self.graph.all_nodes for name in node.ask}
         returned = {name: value for name, value in self.past.ledger.facts.items() if name not in own}
-        return returned | {name: main.facts[name] for name in own if name in main.facts}
+        answers = {name: self.facts[name] for name in self.ledger.answers if name in self.facts}
+        return returned | {name: main.facts[name] for name in own if name in main.facts} | answers
 
     def meets_postcondition(self) -> bool:
         """Raises Fault."""

@@ -94,6 +94,7 @@ def _spelt(value: Any) -> Any:
 
 def _twin(value: Any, others: Iterable[Any]) -> Any:
     """The one that is this value but for its type, as "200" is 200, or else None."""
+    pairs: Iterable[tuple[Any, Any, Any]]
     if isinstance(value, int | float):
         pairs = ((other, _spelt(other), value) for other in others if isinstance(other, str))
     elif (spelt := _spelt(value)) is not None:

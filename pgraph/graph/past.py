@@ -1,0 +1,80 @@
+"""What lies behind a position: the calls that were made, and the nodes that wait for a procedure to end."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pgraph.graph.expressions import Facts
+from pgraph.graph.ledger import Ledger
+from pgraph.graph.schema import Handler, Node
+
+
+class Call(NamedTuple):
+    """A call that was made, and what came of it."""
+
+    tool: str
+    arguments: Facts
+    observation: str
+    facts: Facts
+    failure: Facts | None = None
+
+    @property
+    def gave_fields(self) -> bool:
+        """It returned an object, or nothing, so its text is only a rendering."""
+        return self.tool not in self.facts and (bool(self.facts) or self.observation in ("Done.", "{}"))
+
+
+@dataclass(slots=True)
+class Past:
+    """What all the positions of an episode share. Only a call that was really made changes it."""
+
+    given: Facts = field(default_factory=dict)
+    ledger: Ledger = field(default_factory=Ledger)
+    """The facts of the task and of every call, in whichever procedure."""
+    built_in: dict[str, Any] = field(default_factory=dict)
+    stand_ins: Facts = field(default_factory=dict)
+    """The task's answers to the graph's questions, for where nobody is there to ask."""
+    calls: list[dict[str, Any]] = field(default_factory=list)
+    latest: Call | None = None
+
+    def add(self, call: Call) -> None:
+        self.latest, failed = call, call.failure is not None
+        self.ledger.record(call.tool, call.facts)
+        self.calls.append(
+            {"tool": call.tool, "arguments": dict(call.arguments), "result": call.observation, "failed": failed}
+        )
+        if "result" in self.built_in:
+            self.built_in["result"] = call.observation
+        for name in self.built_in.keys() & call.facts.keys():
+            del self.built_in[name]  # from now on the name is the tool's, also where the tool leaves it out
+
+    def fresh_ledger(self) -> Ledger:
+        """What a procedure begins with: the task's facts that no call has replaced."""
+        now = self.ledger
+        names = [name for name, value in self.given.items() if name in now.facts and now.facts[name] is value]
+        observed: dict[str, list[str]] = {}
+        for name in names:
+            for tool in now.givers.get(name, ()):
+                observed.setdefault(tool, []).append(name)
+        return Ledger.of({name: now.facts[name] for name in names}, observed)
+
+
+class Frame(NamedTuple):
+    """A node that waits for a procedure to end."""
+
+    node: Node
+    ledger: Ledger
+    caller: Frame | None
+    path: tuple[str, ...]
+    """The ids of all the nodes that wait, outermost first."""
+    handler: Handler | None
+    """The one that interrupted the node, unless the node runs the procedure itself."""
+    calls_before: int
+
+    def without(self, tool: str) -> Frame:
+        """A tool's old facts end everywhere. Its new ones belong to the procedure that called it."""
+        ledger = self.ledger
+        if ledger.by_tool.get(tool):
+            (ledger := ledger.copy()).record(tool, {})
+        return self._replace(ledger=ledger, caller=self.caller and self.caller.without(tool))
