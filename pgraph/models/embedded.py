@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pgraph.core.model import Model, Price, Refused, Reply, Request, Role, Unavailable
+from pgraph.core.model import Model, Price, Refused, Reply, Request, Role, setting_of, Unavailable
 from pgraph.core.progress import Progress
 from pgraph.documents.files import well_formed
 from pgraph.errors import InputError, Stopped, lacking_extra
@@ -42,7 +42,7 @@ class EmbeddedModel(Model):
         self._weights = Weights.at(source)
         self.name = self._weights.name
         self._max_tokens, self._usual_tokens = max_tokens, _MAX_TOKENS.get(role, 96)
-        self._progress = progress
+        self._progress, self._setting = progress, setting_of(role)
 
     @cached_property
     def window(self) -> int | None:  # type: ignore[override]
@@ -58,8 +58,10 @@ class EmbeddedModel(Model):
             return Reply({}, "overflow")
         if "error" in answer:
             raise Refused(answer["error"])
-        ending: Any = "cut_off" if answer["cut_off"] else "complete"
-        return Reply({"role": "assistant", "content": answer["text"]}, ending, *answer["tokens"])
+        message, (read, written) = {"role": "assistant", "content": answer["text"]}, answer["tokens"]
+        if not answer["cut_off"]:
+            return Reply(message, "complete", read, written)
+        return Reply(message, "cut_off", read, written, cause=f"Allow more with --set {self._setting}.max_tokens=N.")
 
 
 class _Engine:

@@ -37,6 +37,8 @@ def answered(body, **how):
         (lambda body: body["max_tokens"] > 9000, failure(422, "`inputs` + `max_new_tokens` is too much")),
         (lambda body: body["max_tokens"] > 20000, failure(402, "Use fewer max_tokens: you can only afford 20000.")),
         (lambda body: body["max_tokens"] > 10000, failure(429, TOO_LARGE)),
+        (lambda body: body["max_tokens"] > 20000, failure(400, "n_predict of 32768 is too much")),
+        (lambda body: body.get("stream"), failure(422, "stream_options: extra inputs")),
         (lambda body: body.get("stream"), failure(400, "Your organization must be verified to stream this model.")),
     ],
 )

@@ -22,7 +22,7 @@ _LONGEST_SILENCE = 1800.0
 _OLLAMA_WINDOW = 32768
 """Unless it is asked for more, Ollama silently cuts a prompt to a few thousand tokens."""
 _NO_TEMPERATURE = re.compile(r"temperature\W+(is |does )?(deprecated|not support)|unsupported.{0,20}temperature", re.I)
-_NO_STREAM = re.compile(r"verified to stream|stream\w*\W+(is |are )?(not|un) ?(support|permit)|support stream", re.I)
+_NO_STREAM = re.compile(r"verified to stream|stream_options|stream\w*\W+(is |are )?(not|un) ?(support|permit)|support stream", re.I)
 _ON_THE_LIMIT = re.compile(r"max_?(completion_|output_?|new_)?tokens", re.I)
 
 
@@ -100,7 +100,7 @@ class Options:
     def _shrink(self, complaint: str, sent: int) -> str:
         if window := stated_window(complaint):
             room, cause = window // 4, f"takes a window of {window} tokens"
-        elif _ON_THE_LIMIT.search(complaint):
+        elif _ON_THE_LIMIT.search(complaint) or re.search(rf"\b{sent}\b", complaint):
             stated = [
                 each for each in map(int, re.findall(r"\b\d{4,6}\b", complaint)) if _SMALLEST_LIMIT <= each < sent
             ]

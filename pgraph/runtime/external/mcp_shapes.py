@@ -33,9 +33,11 @@ def _upgrade(schema: dict[str, Any]) -> None:
 
 
 def text_of(part: Any) -> str:
-    """One part of a result. What is not text is named, so that the agent knows that it is there."""
+    """One part of a result. What is neither text nor an image is named, so that the agent knows that it is there."""
     if part.type == "text":
         return str(part.text)
+    if part.type == "image":
+        return f"data:{part.mime_type};base64,{part.data}"
     if part.type == "resource_link":
         about = f": {part.description}" if part.description else ""
         return f"[link to {part.name}, {part.uri}{about}]"
