@@ -228,8 +228,12 @@ class Model(ABC):
             return 0.0
         return Price(*self.price).of(request.most_tokens, self.max_tokens or self.profile.reply_tokens)
 
-    def within(self, request: Request, usd: float) -> Request:
-        """The request with less room for its reply, if it has room to spare and could cost more than `usd`."""
+    def most_tokens(self, request: Request) -> int:
+        """Likewise in tokens, its reply included."""
+        return request.most_tokens + (self.max_tokens or self.profile.reply_tokens)
+
+    def within(self, request: Request, usd: float, tokens: float) -> Request:
+        """The request with less room for its reply, if it has room to spare and could cost more than this."""
         return request
 
 

@@ -75,7 +75,7 @@ class Protocol:
         )
 
     def adviser(self, graph: Graph, solver: Model) -> Adviser:
-        return ResolvedAdviser(graph, solver.terse)
+        return ResolvedAdviser(graph, terse=not solver.profile.looks_ahead)
 
     def vetting(self, env: Environment, tools: Mapping[str, ToolSpec], train: Sequence[Task]) -> Vetting:
         settings = self.settings
@@ -86,7 +86,7 @@ class Protocol:
     def has_workbench(self, refiner: Model) -> bool:
         if self.settings.workbench is not None:
             return self.settings.workbench
-        is_small = refiner.terse or self.refiner_room(refiner) < ROOM_FOR_THE_LANGUAGE
+        is_small = not refiner.profile.writes_code or self.refiner_room(refiner) < ROOM_FOR_THE_LANGUAGE
         return refiner.tool_format == "native" and not is_small
 
     def model_refiner(self, env: Environment, start: Graph, model: Model) -> Refiner:

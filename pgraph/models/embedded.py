@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pgraph.core.model import Model, Price, Refused, Reply, Request, Role, setting_of, Unavailable
+from pgraph.core.model import Model, Price, Refused, Reply, Request, Role, Unavailable, setting_of
 from pgraph.core.progress import Progress
 from pgraph.documents.files import well_formed
 from pgraph.errors import InputError, Stopped, lacking_extra

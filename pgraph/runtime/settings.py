@@ -138,6 +138,17 @@ class Settings(Schema):
     def _hide_secrets(self, value: str | None) -> Any:
         return without_secrets(value)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _nameless_models_are_the_solvers(cls, data: Any) -> Any:
+        """So that `--set refiner_model.max_tokens=N` is enough where one model plays every role."""
+        solver = data.get("model", EMBEDDED) if isinstance(data, dict) else None
+        if not isinstance(solver, str | dict):
+            return data
+        base = {"name": solver} if isinstance(solver, str) else solver
+        own = {name: each for name, each in data.items() if name.endswith("_model") and isinstance(each, dict)}
+        return data | {name: base | each for name, each in own.items() if "name" not in each}
+
     @model_validator(mode="after")
     def _fits_the_mode(self) -> Self:
         if self.is_graph_alone and "mode" not in self.model_fields_set:

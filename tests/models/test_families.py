@@ -30,6 +30,7 @@ EDITS = {
     ),
     "delete_edges": edges(("Start", "End")),
 }
+GRAPH = {"nodes": [{"id": "Start"}, *EDITS["add_nodes"], {"id": "End"}], "edges": EDITS["add_edges"]}
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +50,10 @@ def script(told, called):
         if "add_edges" in told[0]:
             return json.dumps(EDITS)
         return "Next step: call resend." if re.search(r"Where is [A-Z]+1", told[0]) else "Next step: call apologise."
+    if not told[0].startswith("Where is"):  # the refiner, at its workbench
+        if not called:
+            return [("note", {"text": "Track first."}), ("query", {"sql": "SELECT 1"})]
+        return [("submit", {"done": True, "text": json.dumps(GRAPH)})]
     if "track" not in called:
         return [("track", {"parcel": told[0].split()[2]})]
     if not any("was empty" in text for text in told):

@@ -1,5 +1,6 @@
 """A hosted model's room and time, and what a server's objections to them lead to."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -8,7 +9,7 @@ import pgraph
 from tests.models.test_troubles import SCRIPT, Notes, run
 from tests.support import parcels
 from tests.support.families import output_message, response
-from tests.support.scripted import call, say
+from tests.support.scripted import Scripted, call, say
 from tests.support.server import completion, failure
 
 pytestmark = pytest.mark.slow
@@ -137,3 +138,25 @@ def test_a_cheaper_service_tier_is_counted_at_its_own_price(serve, stream):
         return run(serve(tiered), model, out=tier).usage["solver"].usd
 
     assert usd("flex") == pytest.approx(usd("default") / 2)
+
+
+def test_a_small_budget_buys_a_shorter_reply_and_a_larger_one_buys_it_again_if_it_was_cut_off(serve):
+    def wordy(body):
+        return SCRIPT(body) if body["max_tokens"] > 25_000 else completion(body, say(""), "length")
+
+    server = serve(wordy)
+
+    def within(usd):
+        solver = Scripted(SCRIPT, price=(0, 0))
+        return refine(server, settings={"budget_usd": usd, "model": solver}, price=(0, 100))
+
+    with suppress(pgraph.Stopped):
+        assert within(2).status == "stopped"
+    assert [19_000 < body["max_tokens"] <= 20_000 for body in server.requests] == [True]
+    assert parcels.decisions(within(10)) == ["accepted"]
+
+
+def test_a_setting_of_a_role_with_no_model_of_its_own_changes_the_solvers_for_it(serve):
+    server = serve(SCRIPT)
+    parcels.evolve(model="openai/m", api_base=server.url, refiner_model={"max_tokens": 999})
+    assert {body["max_tokens"] for body in server.requests} == {999, 4096}

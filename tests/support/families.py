@@ -21,7 +21,7 @@ def unmarked(value):
     """Cache marks are no part of what is signed or cached, and neither is the choice of text or one part of text."""
     if isinstance(value, dict):
         return {k: unmarked(v) for k, v in value.items() if k not in ("cache_control", "prompt_cache_breakpoint")}
-    if isinstance(value, list) and len(value) == 1 and "text" in value[0]:
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict) and "text" in value[0]:
         return value[0]["text"]
     return [unmarked(each) for each in value] if isinstance(value, list) else value
 

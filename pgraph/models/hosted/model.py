@@ -65,13 +65,17 @@ class HostedModel(Model):
         surcharge = _CACHE_WRITE_SURCHARGE if self._has_cache_marks else 1
         return self.price.of(round(request.most_tokens * surcharge), self._options.room_for(request))
 
-    def within(self, request: Request, usd: float) -> Request:
+    def most_tokens(self, request: Request) -> int:
+        return request.most_tokens + self._options.room_for(request)
+
+    def within(self, request: Request, usd: float, tokens: float) -> Request:
         room = self._options.room_for(request)
-        if self._options.given_room or room <= _LEAST_ROOM or not (self.price and self.price.output):
+        if self._options.given_room or room <= _LEAST_ROOM:
             return request
-        if (excess := self.most_usd(request) - usd) <= 0:
-            return request
-        return replace(request, affordable_tokens=max(room - 1 - int(excess / self.price.of(0, 1)), _LEAST_ROOM))
+        excess = self.most_tokens(request) - tokens
+        if self.price and self.price.output:
+            excess = max(excess, (self.most_usd(request) - usd) / self.price.of(0, 1))
+        return replace(request, affordable_tokens=max(room - 1 - int(excess), _LEAST_ROOM)) if excess > 0 else request
 
     async def complete(self, request: Request) -> Reply:
         goes_on = self._role == "solver" or (self._role == "refiner" and bool(request.tools))

@@ -22,7 +22,9 @@ _LONGEST_SILENCE = 1800.0
 _OLLAMA_WINDOW = 32768
 """Unless it is asked for more, Ollama silently cuts a prompt to a few thousand tokens."""
 _NO_TEMPERATURE = re.compile(r"temperature\W+(is |does )?(deprecated|not support)|unsupported.{0,20}temperature", re.I)
-_NO_STREAM = re.compile(r"verified to stream|stream_options|stream\w*\W+(is |are )?(not|un) ?(support|permit)|support stream", re.I)
+_NO_STREAM = re.compile(
+    r"verified to stream|stream_options|stream\w*\W+(is |are )?(not|un) ?(support|permit)|support stream", re.I
+)
 _ON_THE_LIMIT = re.compile(r"max_?(completion_|output_?|new_)?tokens", re.I)
 
 

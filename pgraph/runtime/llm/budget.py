@@ -51,6 +51,10 @@ class Budget:
     def usd_left(self) -> float:
         return self._max_usd - sum(self.spent.values(), self.held_back + self._in_flight).usd
 
+    @property
+    def tokens_left(self) -> float:
+        return self._tokens[0] - self._tokens[1]() - self._in_flight.tokens if self._tokens else math.inf
+
     def require(self, wanted: Usage, purpose: str = "another call") -> None:
         if stop := self._stop(wanted, purpose):
             raise stop

@@ -99,9 +99,10 @@ class ModelGateway:
         raise self._broken[role]
 
     async def _attempt(self, role: Role, request: Request, at: Position) -> _Attempt:
-        model = self.models[role]
+        model, whole = self.models[role], request
+        request = model.within(whole, self._budget.usd_left, self._budget.tokens_left)
         most_usd = max(model.most_usd(request), self._surprise_usd[role])
-        most_tokens = request.most_tokens + (model.max_tokens or model.profile.reply_tokens)
+        most_tokens = model.most_tokens(request)
         await self._budget.reserve(most_usd, most_tokens)
         usage = Usage()
         try:
@@ -117,8 +118,12 @@ class ModelGateway:
             if usage.usd > most_usd:
                 self._surprise_usd[role] = usage.usd
             end = partial(self._journal.end_call, call, usage=usage, seconds=reply.seconds)
-            is_in_doubt = reply.ending in IN_DOUBT
+            # A reply that the budget cut short is not kept, so that a larger one buys it whole.
+            is_stinted = reply.ending == "cut_off" and request is not whole
+            is_in_doubt = is_stinted or reply.ending in IN_DOUBT
             end(Refused(reply.fault) if is_in_doubt else reply)
+            if is_stinted:
+                self._budget.require(Usage(1, model.most_tokens(whole), usd=model.most_usd(whole)), "a longer reply")
             return reply, partial(end, reply) if is_in_doubt else lambda: None
         finally:
             self._budget.settle(role, most_usd, usage, most_tokens)

@@ -27,7 +27,7 @@ class ModelRefiner(Refiner):
     def of(cls, model: Model, settings: Settings, assignment: Assignment) -> "ModelRefiner":
         limits = {name: getattr(settings, name) for name in ("max_edits", "max_nodes", "max_edges")}
         limited = replace(assignment, max_replies=settings.max_refiner_calls, **limits)
-        return cls(settings.refiner_room(model), limited, small=model.terse)
+        return cls(settings.refiner_room(model), limited, small=not model.profile.writes_code)
 
     async def propose(self, evidence: Evidence) -> Edits:
         """After the last correction, edits that will be refused are returned as they are."""
