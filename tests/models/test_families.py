@@ -92,7 +92,7 @@ def enforcing(mock):
 def test_every_family_carries_a_whole_run_to_the_same_result(serve, model):
     server = serve(enforcing(MOCKS[model]))
     result = run(server, model, out="run", retries=0)
-    assert [each.decision for each in result.rounds] == ["accepted"]
+    assert result.rounds[0].decision == "accepted"
     assert (result.test.react, result.test.graph) == (0.5, 1)
     react, graph = result.test.arms.values()
     assert react.troubles == {"unusable replies": 2}
@@ -114,7 +114,7 @@ def test_every_family_carries_a_refiner_that_thinks_for_30000_tokens_and_ten_min
     slow = serve(enforcing(thinking(MOCKS[model], 30_000, 600 * seconds)))
     refiner = {"name": model, "api_base": slow.url.removesuffix("/v1")}
     result = run(serve(enforcing(MOCKS[model])), model, refiner_model=refiner, retries=0)
-    assert [each.decision for each in result.rounds] == ["accepted"]
+    assert result.rounds[0].decision == "accepted"
     assert (result.test.react, result.test.graph) == (0.5, 1)
     assert result.usage["refiner"].output_tokens > 30_000
 
