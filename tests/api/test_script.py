@@ -71,12 +71,13 @@ def test_a_tools_error_can_be_caught():
         ("return 1 / 0", "line 2, in solve\n    return 1 / 0"),
         ("tools.wiegh('P1')", "The tools are: weigh"),
         ("import os; os._exit(3)", "exit code 3"),
+        ("import yaml", "ModuleNotFoundError"),
         ("ask('Which?')", "no model to ask"),
         ("while True: pass", "over the time limit"),
         ("tools.weigh('P' * 5_000_000)", "more than 4 MB"),
         (f"open({__file__!r})", "FileNotFoundError"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_faulty_policy_fails_its_episode_with_the_cause(body, cause, monkeypatch):
     monkeypatch.setattr(agent, "_LIMITS", sandbox.Limits(cpu_seconds=1))

@@ -8,7 +8,7 @@ import pytest
 
 import pgraph
 from pgraph.envs.bundled import tau_bench
-from pgraph.errors import InputError, PgraphError
+from pgraph.errors import InputError
 from tests.support.archives import serving_zip
 from tests.support.gold import load, play, play_expert, play_guided
 from tests.support.scripted import call, say, text_of
@@ -98,11 +98,11 @@ class TestRealCheckout:
 
     @pytest.mark.parametrize("good_replies", [0, 1])
     @pytest.mark.parametrize("bad", [say(""), pgraph.Reply(say("I wou"), "cut_off"), pgraph.Reply({}, "overflow")])
-    def test_a_failed_user_is_an_error(self, retail, good_replies, bad):
+    def test_a_failed_user_spoils_the_episode(self, retail, good_replies, bad):
         env, [task, *_] = retail
         replies = iter([say("Hello.")] * good_replies)
-        with pytest.raises(PgraphError, match="simulated user failed on task 'retail-test-0'"):
-            play(env, task, user=lambda _: next(replies, bad))
+        episode = play(env, task, user=lambda _: next(replies, bad)).episode
+        assert episode.is_spoiled and "simulated user failed on task 'retail-test-0'" in episode.cause
 
     def test_one_empty_reply_is_asked_for_again(self, retail):
         env, [task, *_] = retail

@@ -56,6 +56,7 @@ class Relay:
 
 
 def main(descriptor: int) -> None:
+    sys.path[:] = [entry for entry in sys.path if not entry.endswith("-packages")]  # a benchmark's may hold answers
     relay = Relay(descriptor)
     opening = relay.receive()
     linecache.cache[FILE] = (0, None, opening["source"].splitlines(keepends=True), FILE)
