@@ -181,6 +181,19 @@ def test_a_resumed_run_takes_the_same_branch_or_stops_and_names_the_variable(mon
     assert (look.calls, hold.calls, pay.calls) == (1, 1, 0)
 
 
+def test_code_passes_a_secret_on_and_a_model_cannot_write_its_mark_unasked(monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", key := "made-up-0123456789abcdef")
+    load, saved = counted({"text": f"key={key}"}, name="load"), []
+
+    def save(text: str) -> None:
+        saved.append(text)
+
+    assert (go(load, save).status, saved) == ("done", [f"key={key}"])
+    copying = Scripted(lambda body: call("save", text="key=[hidden]") if called(body) else call("load"))
+    result = pgraph.run(None, [load, save], mode="advised", model=copying, out="copied")
+    assert (result.status, len(saved)) == ("waiting", 1)
+
+
 @pytest.mark.parametrize(
     ("name", "value", "declared", "is_hidden"),
     [

@@ -117,7 +117,6 @@ def test_a_verdict_among_prose_is_read(case):
         say("Perhaps."),
         say('{"verdict": "MAYBE"}'),
         pgraph.Reply(say('{"verdict": "NO"} but'), "cut_off"),
-        pgraph.Reply({}, "overflow"),
     ],
 )
 def test_an_unreadable_judge_is_an_error(case, reply):

@@ -223,12 +223,12 @@ def test_an_edited_table_is_read_again():
     assert {task.answer for task in load("sop-bench", table.parent)[0].tasks} == {"Air", "Heavy Freight"}
 
 
-def test_a_run_is_not_resumed_with_edited_tools(cli):
+def test_a_run_is_scored_anew_with_edited_tools(cli):
     folder = depot()
     command = ["evolve", "sop-bench", "--data", folder, "--model", "none", "--rounds", "0", "--out", "run"]
     assert cli(*command).exit_code == cli(*command).exit_code == 0
     (folder / "tools.py").write_text(TOOLS.replace("row.kilos", "2 * row.kilos"))
-    assert "differs in: tools" in cli(*command).stderr
+    assert "Changed: tools" in cli(*command).stderr
 
 
 def test_a_folder_that_is_no_domain_is_refused():
