@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from pgraph.agents.answers import stand_ins
-from pgraph.agents.binding import as_received
+from pgraph.agents.binding import as_received, bind
 from pgraph.core.episode import Episode, Situation, Step
 from pgraph.core.tools.commands import command_in, verb_node, verb_of
-from pgraph.core.tools.tool import FINISH
+from pgraph.core.tools.tool import FINISH, ToolSpec
 from pgraph.graph.actions import parse_action
 from pgraph.graph.expressions import AbsentFact, Expression, expression
 from pgraph.graph.ledger import Ledger
-from pgraph.graph.neighbourhood import Route, decided, routes_from, ruled_out
+from pgraph.graph.neighbourhood import Route, decided, routes_from, ruled_out, unjudged
 from pgraph.graph.past import Call
 from pgraph.graph.places import reads
 from pgraph.graph.schema import Graph
@@ -117,6 +117,8 @@ class Tracker:
         known = at if at and not at.strayed else decided(self.position)
         if step.tool and at and (self._strayed or at.strayed):
             step.ruled_out = ruled_out(known, step.tool)
+        if at and not step.ruled_out and step.tool != FINISH and (spec := situation.tools.get(step.tool or "")):
+            step.ruled_out = "" if spec.only_reads else unjudged(at, spec.name) or _overruled(at, spec, step)
         if refuse(known, situation, step) and (steps := self._open_steps(situation, step.tool or FINISH)):
             step.observation += f" The steps that are open: {', '.join(steps)}."
 
@@ -142,6 +144,18 @@ def refuse(position: Position, situation: Situation, step: Step) -> bool:
         step.failure = {"kind": PRECONDITION, "message": message, "retryable": False}
         step.error, step.ends, step.observation = "reply", None, f"Error: {message}"
     return bool(reason)
+
+
+def _overruled(at: Position, spec: ToolSpec, step: Step) -> str:
+    """How a plan's write, or one in place of an automatic step, departs from the arguments that the graph wrote."""
+    if "(" not in at.node.action or not (at.node.auto or step.allowed):
+        return ""
+    try:
+        written = bind(at, spec).arguments
+    except ValueError as error:
+        return str(error)
+    sent, meant = as_received(spec, step.arguments), as_received(spec, step.arguments | written)
+    return "" if sent == meant else f"its step is {Step(spec.name, written).call}"
 
 
 def tool_of(route: Route) -> str:

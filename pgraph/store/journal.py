@@ -152,7 +152,7 @@ class Journal:
         """Each call that reached its tool, and whether it failed."""
         rows = self._db.execute("SELECT tool, outcome FROM tool_calls WHERE outcome IS NOT NULL")
         kinds = [(tool, from_column(outcome).get("failure", {}).get("kind")) for tool, outcome in rows]
-        return [(tool, bool(kind)) for tool, kind in kinds if kind not in ("bad_arguments", "denied")]
+        return [(tool, bool(kind)) for tool, kind in kinds if kind not in ("bad_arguments", "denied", "repeated")]
 
     def clock(self, key: str) -> tuple[float, int]:
         """The seconds that an episode has used, and the model replies that it had got by then."""

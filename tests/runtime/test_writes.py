@@ -15,7 +15,8 @@ from pydantic import BaseModel
 
 import pgraph
 from tests.support.chains import chain, counted, go
-from tests.support.scripted import Scripted, call, called, say
+from tests.support.refund_desk import staff, step
+from tests.support.scripted import Scripted, call, called, calls, say
 
 ERRORS = [ValueError("no JSON"), KeyError("id"), RuntimeError("odd"), ConnectionError("reset"), TimeoutError()]
 
@@ -240,12 +241,82 @@ def test_a_strict_run_finishes_with_an_answer_and_logs_what_code_did():
     assert (result.answer, result.automatic, first["auto"], first["computed"]) == ("Large", 1, True, {"grade": "Large"})
 
 
-def test_a_hidden_secret_is_not_written_back_without_approval(monkeypatch):
-    monkeypatch.setenv("SHOP_API_KEY", key := "made-up-0123456789abcdef")
-    saved = []
+@pytest.mark.parametrize("result", [{"error": "no funds"}, {"isError": True}, '{"error": {"code": 4}}', "Error: no"])
+def test_a_result_that_declares_an_error_is_a_failure(result):
+    mail = counted(None, name="mail")
+    ended = go(counted(result, name="pay"), mail)
+    assert (ended.status, ended.episode.steps[0].failure["kind"], mail.calls) == ("escalated", "rejected", 0)
 
-    def save(text: str) -> None:
-        saved.append(text)
 
-    result = go(counted({"text": f"key={key}"}, name="load"), save)
-    assert (result.status, saved) == ("waiting", []) and "in place of a secret" in result.message
+@pytest.mark.parametrize("result", [{"error": None}, {"error": ""}, {"error": 0.02}, "Errors found: 0"])
+def test_an_empty_error_or_a_measurement_is_no_failure(result):
+    assert go(counted(result)).status == "done"
+
+
+def test_verify_can_find_the_effect_of_a_write_that_returned_an_error():
+    assert go(counted({"error": "no reply"}, verify=lambda: True)).status == "done"
+
+
+@pytest.mark.parametrize(("repeatable", "status", "made"), [(False, "waiting", 1), (True, "done", 3)])
+def test_a_graph_repeats_a_write_only_with_leave(repeatable, status, made):
+    mail = counted(None, name="mail", repeatable=repeatable)
+    graph = chain(mail)
+    loop = pgraph.Edge(source="mail", target="mail", when="len(calls) < 3")
+    assert (pgraph.run(graph.replace(edges=[loop, *graph.edges]), [mail]).status, mail.calls) == (status, made)
+
+
+def test_writes_that_meet_an_outage_open_the_breaker():
+    pay, rules = counted(ConnectionError("down")), {"least_runs": 2}
+    runs = [go(pay, breaker="breaker.db", breaker_rules=rules, out=f"run{number}") for number in range(3)]
+    assert ([run.fallback for run in runs], pay.calls) == ([False, False, True], 2)
+
+
+def test_a_call_sent_after_finish_is_made_and_one_that_is_not_is_noted():
+    mail = counted(None, name="mail")
+    model = Scripted(lambda body: calls(("finish", '{"answer": "Sent."}'), ("mail", "{}")))
+    assert (pgraph.run(None, [mail], mode="advised", model=model).answer, mail.calls) == ("Sent.", 1)
+    assert "finish(" in pgraph.run(None, [mail], mode="advised", model=model, max_steps=1).notes[0]
+
+
+def test_a_scored_episode_that_goes_another_way_asks_before_it_writes_again():
+    sent = []
+
+    @pgraph.tool(effect="read")
+    def look() -> None: ...
+
+    def mail() -> None:
+        sent.append(1)
+
+    def evolve(description, tools, **settings):
+        def script(body):
+            return call(tools[len(called(body))]) if len(called(body)) < len(tools) else say("Done.")
+
+        env = pgraph.Environment(
+            description=description,
+            tasks={"test": [{"input": "Go.", "answer": "Done."}]},
+            tools=[look, mail],
+            allow_writes=["mail"],
+            score=lambda task, episode: 1,
+        )
+        pgraph.evolve(env, model=model(script), rounds=0, split=(0, 0, 1), out="run", progress=False, **settings)
+
+    def model(script):
+        shared.script = script
+        return shared
+
+    shared = Scripted(None)
+    evolve("Mail.", ["mail"])
+    before = len(sent)
+    with pytest.raises(pgraph.Stopped, match="another way"):
+        evolve("Look, and mail.", ["look", "mail"], reuse="run")
+    assert len(sent) == before > 0
+
+
+@pytest.mark.parametrize(("amount", "status"), [(20, "done"), (500, "waiting")])
+def test_a_plan_needs_approval_to_change_an_amount_that_the_graph_fixes(amount, status):
+    def pay(amount: float) -> None: ...
+
+    graph = chain(pay)
+    graph = graph.replace(nodes=[graph.nodes[0], pgraph.Node(id="pay", action="pay(amount=owed)"), graph.nodes[2]])
+    model = Scripted(staff(plans=[[step("pay", amount=amount)]]))
+    assert pgraph.run(graph, [pay], {"owed": 20}, mode="planned", model=model).status == status

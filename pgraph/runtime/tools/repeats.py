@@ -24,17 +24,17 @@ class SameCalls:
     _unknown: Outcome | None = None
     """A failure that nobody has settled."""
     _settled: bool = False
-    _declared: bool = False
+    _doubted: bool = False
     _by_code: bool = False
 
     def add(self, step: Step, outcome: Outcome, leaves_unknown: bool) -> None:
         if leaves_unknown or outcome.kind == "bad_output":
             self._unknown = self._unknown or outcome
+        self._doubted |= outcome.kind == "unverified" or (outcome.declared and not outcome.without_effect)
         if outcome.changed_nothing:
             return
         self.took_effect |= outcome.took_effect
         self._settled |= outcome.settled
-        self._declared |= outcome.declared
         self._by_code |= step.auto
         if outcome.kind != "rejected":
             self._first = self._first or (step.iteration, outcome)
@@ -56,7 +56,7 @@ class SameCalls:
             return ""
         if self.took_effect:
             return "repeats a write that was made already"
-        return "repeats a write that returned an error and may have taken effect" if self._declared else ""
+        return "repeats a write that failed but may have taken effect" if self._doubted else ""
 
 
 class Repeats:
