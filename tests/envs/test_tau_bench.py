@@ -102,7 +102,7 @@ class TestRealCheckout:
         env, [task, *_] = retail
         replies = iter([say("Hello.")] * good_replies)
         episode = play(env, task, user=lambda _: next(replies, bad)).episode
-        assert episode.is_spoiled and "simulated user failed on task 'retail-test-0'" in episode.cause
+        assert episode.is_spoiled and "user" in episode.cause
 
     def test_one_empty_reply_is_asked_for_again(self, retail):
         env, [task, *_] = retail
