@@ -118,4 +118,4 @@ def _trials(runner: CaseRunner, graph: Graph, cases: list[Case]) -> list[Trial]:
 def _count(asked: int | None, *graphs: Graph) -> int:
     if asked is not None and asked < 0:
         raise InputError("--scenarios cannot be negative.")
-    return min(_SCENARIOS, _NODE_VISITS // max(len(g.nodes) for g in graphs) or 1) if asked is None else asked
+    return min(_SCENARIOS, _NODE_VISITS // max(len(g.all_nodes) for g in graphs) or 1) if asked is None else asked

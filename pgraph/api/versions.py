@@ -85,8 +85,8 @@ def _read(folder: Path) -> list[Version]:
             decision=row["decision"],
             validation=row["validation"],
             retained=row["number"] == retained,
-            nodes=len(graph.nodes),
-            edges=len(graph.edges),
+            nodes=len(graph.all_nodes),
+            edges=len(graph.all_edges),
             graph=graph,
         )
         for row, graph in zip(rows, graphs, strict=True)

@@ -5,7 +5,7 @@ from string import Template
 from textwrap import indent, wrap
 
 from pgraph.formats.written.markup import one_line
-from pgraph.formats.written.provenance import provenance
+from pgraph.formats.written.provenance import provenance, shareable
 from pgraph.graph.files import graph_data
 from pgraph.graph.schema import Graph
 from pgraph.secrecy import seal
@@ -16,7 +16,8 @@ _WIDTH = 100
 def langgraph_text(graph: Graph) -> str:
     """Users' text, expressions included, enters only as `repr` of a string."""
     return Template((files(__package__) / "langgraph_module.py.txt").read_text("utf-8")).substitute(
-        about=_literal(one_line(f"{graph.description} {provenance(graph)}")), graph=_literal(graph_data(graph))
+        about=_literal(one_line(f"{graph.description} {provenance(graph)}")),
+        graph=_literal(graph_data(shareable(graph))),
     )
 
 

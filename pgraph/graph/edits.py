@@ -286,7 +286,7 @@ def reassembled(graph: Graph, nodes: Iterable[Node] | None = None, edges: Iterab
     parts: dict[str, dict[str, list[Any]]] = {name: {"nodes": [], "edges": []} for name in graph.routines}
     for node in graph.all_nodes if nodes is None else nodes:
         routine, name = located(node.id)
-        parts[routine]["nodes"].append(Node(**node.model_dump() | {"id": name}) if routine else node)
+        parts[routine]["nodes"].append(Node(**dict(node.model_dump(), id=name)))
     for edge in graph.all_edges if edges is None else edges:
         routine, source = located(edge.source)
         parts[routine]["edges"].append(edge.model_copy(update={"source": source, "target": located(edge.target)[1]}))

@@ -118,3 +118,49 @@ def test_diff_shows_an_argument_that_changed_on_the_same_path():
     groups = pgraph.diff(loans(), loans("loan=loans[0]", "loan=loans[-1]"), suite(cases=CASES), scenarios=0).cases
     assert sum(len(each.cases) for each in groups) == 3
     assert {(each.call_before, each.call_after) for each in groups} == {('get_loan(loan="L1")', 'get_loan(loan="L2")')}
+
+
+def shipping(**edits):
+    """Heavy parcels are held, by a rule inside a procedure."""
+    rules = edges(("Start", "hold", {"when": "is_heavy"}), ("Start", "End", {"when": "ALWAYS"}), ("hold", "End"))
+    named = pgraph.Edits(
+        parameters={"most_kilos": 20, "fee": 4},
+        terms={"is_heavy": {"is": "kilos > most_kilos"}},
+        procedures={"screen": {"inputs": ["kilos"], "nodes": [{"id": "hold"}], "edges": rules}},
+        add_nodes=[{"id": "screening", "run": "screen(kilos=weight)"}, {"id": "bill", "action": "bill(amount=fee)"}],
+        add_edges=edges(("Start", "screening"), ("screening", "bill"), ("bill", "End")),
+    )
+    return pgraph.Edits(**edits).apply(named.apply(pgraph.Graph.smallest()))
+
+
+WEIGHED = [{"id": f"{kilos} kg", "facts": {"weight": kilos}} for kilos in (0, 10, 18, 30)]
+EMPTY_PARCELS = {
+    "add_nodes": [{"id": "empty", "type": "STATE"}, {"id": "query"}],
+    "delete_edges": edges(("Start", "screening")),
+    "add_edges": edges(
+        ("Start", "empty"),
+        ("empty", "query", {"when": "weight == 0"}),
+        ("empty", "screening", {"when": "ALWAYS"}),
+        ("query", "End"),
+    ),
+}
+
+
+def test_scenarios_reach_the_rules_inside_a_procedure():
+    invariant = {"when": "weight > most_kilos", "require": '"hold" in run.calls'}
+    found = pgraph.test(shipping(), suite(invariants=[invariant]), scenarios=40).scenarios
+    assert (found.failures, found.unjudged, found.invariants[0].applied > 0) == ([], 0, True)
+    assert all(edge.taken for edge in found.heat if edge.source.startswith("screen/"))
+
+
+@pytest.mark.parametrize(
+    ("edits", "changed"),
+    [
+        ({"parameters": {"most_kilos": 15}}, ["18 kg"]),
+        ({"parameters": {"fee": 5}}, ["0 kg", "10 kg", "18 kg", "30 kg"]),
+        (EMPTY_PARCELS, ["0 kg"]),
+    ],
+)
+def test_diff_shows_just_the_cases_that_an_edit_is_about(edits, changed):
+    found = pgraph.diff(shipping(), shipping(**edits), suite(cases=WEIGHED), scenarios=0)
+    assert sorted(case for group in found.cases for case in group.cases) == changed

@@ -15,6 +15,7 @@ from tests.formats.samples import (
     LIBRARY,
     LONG_RULE,
     PARCEL,
+    RENEWALS,
     RESEARCH,
     arrows,
     chain,
@@ -34,6 +35,7 @@ READABLE = [*DIAGRAMS, "g.sop.md"]
 @example(graph=DESK)
 @example(graph=LIBRARY)
 @example(graph=PARCEL)
+@example(graph=RENEWALS)
 def test_nothing_is_lost(name, graph):
     export(graph, name)
     again = import_graph(name)
@@ -64,6 +66,14 @@ def test_a_line_break_between_quotes_keeps_its_meaning(name):
     again = import_graph(name).graph.nodes[0]
     assert again.action == node.action
     assert expression(again.set["lines"]).value({"task": "a b\nc"}) == ["a b", "c"]
+
+
+@pytest.mark.parametrize("name", DIAGRAMS)
+def test_edges_are_numbered_as_they_are_tried_and_a_changed_number_counts(name):
+    text = exported(RENEWALS, name)
+    assert text.count("subgraph") == len(RENEWALS.procedures)
+    swapped = text.replace("(1)", "(9)").replace("(2)", "(1)").replace("(9)", "(2)")
+    assert [edge.target for edge in imported(name, swapped).graph.edges_from("check")] == ["refuse", "check", "renew"]
 
 
 def test_advice_under_a_branch_is_read_as_that_of_the_edge():
@@ -99,7 +109,7 @@ def test_files_as_windows_saves_them(name):
 
 
 @pytest.mark.parametrize("name", READABLE)
-@pytest.mark.parametrize("graph", [RESEARCH, LIBRARY])
+@pytest.mark.parametrize("graph", [RESEARCH, LIBRARY, RENEWALS])
 @given(at=st.floats(0, 1), cut=st.integers(0, 30), junk=st.sampled_from([*'"{}[]()<>|\\\n;:`#0', "", *AWKWARD]))
 def test_a_damaged_file_is_read_or_refused_by_name(name, graph, at, cut, junk):
     text = exported(graph, name)

@@ -56,7 +56,7 @@ async def ablation_of(source: str | Path | Graph, options: Mapping[str, Any]) ->
             margin=wishes.margin,
             estimate=forecast(subject, models),
             run_validation=subject.run_validation,
-            unmeasured=len(subject.graph.edges),
+            unmeasured=len(subject.graph.all_edges),
         )
         if wishes.estimate_only:
             return planned
@@ -111,7 +111,7 @@ def _require_no_real_writes(subject: Subject) -> None:
     """`allow_writes` was given for training. An ablation takes away, in turn, each rule that holds a write back."""
     env = subject.experiment.env
     if env.allow_writes and not env.simulated:
-        episodes = len(subject.tasks) * (len(subject.graph.edges) + 1)
+        episodes = len(subject.tasks) * (len(subject.graph.all_edges) + 1)
         raise InputError(
             f"The ablation would run at least {episodes:,} episodes, most of them with an edge missing, and each may "
             f"really call {', '.join(sorted(env.allow_writes))}. To accept that, add --repeat-writes."

@@ -31,7 +31,7 @@ class _Cut(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, numbers: frozenset[int]) -> "_Cut":
         nodes = cut_off(graph, without(graph, numbers))
-        numbers |= {number for number, edge in enumerate(graph.edges, 1) if {edge.source, edge.target} & set(nodes)}
+        numbers |= {number for number, edge in enumerate(graph.all_edges, 1) if {edge.source, edge.target} & set(nodes)}
         return cls(numbers, nodes, without(graph, numbers, nodes))
 
 
@@ -74,7 +74,7 @@ async def prune(
             kept[number] = "episodes change when it goes" + (" along with the others" if cut.numbers else "")
     pruned = Pruned(
         file=file,
-        edges=[graph.edges[number - 1] for number in sorted(cut.numbers)],
+        edges=[graph.all_edges[number - 1] for number in sorted(cut.numbers)],
         nodes=cut.nodes,
         kept={number: why for number, why in kept.items() if number not in cut.numbers},
         validation=(trials.score or 0) + effect.diff,
@@ -90,7 +90,7 @@ def _objection(graph: Graph, cut: _Cut, spared: Mapping[int, str]) -> str:
     if dead_ends := stranded(graph, cut.graph):
         return f"no way would lead from {dead_ends[0]} to an end"
     if lost := sorted(cut.numbers & spared.keys()):
-        return f"it is the way to {graph.edges[lost[0] - 1]}, which {spared[lost[0]]}"
+        return f"it is the way to {graph.all_edges[lost[0] - 1]}, which {spared[lost[0]]}"
     for node in map(graph.by_id.__getitem__, cut.nodes):
         if node.set or node.ask or node.postcondition:
             return f"it is the way to {node.id}, which sets, asks for or checks facts"

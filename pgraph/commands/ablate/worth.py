@@ -19,7 +19,7 @@ class Worths:
         """Nodes that are cut off stay, since a solver that calls their tools is still advised from there."""
         graph, trials = self._graph, self._trials
         await trials.begin()
-        while (number := len(self._effects) + 1) <= len(graph.edges):
+        while (number := len(self._effects) + 1) <= len(graph.all_edges):
             smaller = without(graph, [number])
             pairs = await trials.pairs(smaller, f"without edge {number}")
             await trials.confirm(smaller, pairs)
@@ -30,7 +30,7 @@ class Worths:
         graph, trials = self._graph, self._trials
         used = Counter(edge for episode in trials.whole for edge in taken_in(moves_of(graph, episode, self._mode)))
         varies, worths = bool(trials.chance.differed), []
-        for number, (edge, effect) in enumerate(zip(graph.edges, self._effects, strict=False), 1):
+        for number, (edge, effect) in enumerate(zip(graph.all_edges, self._effects, strict=False), 1):
             smaller = without(graph, [number])
             worth = EdgeWorth(
                 **dict(effect),

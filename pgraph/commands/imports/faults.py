@@ -145,7 +145,8 @@ def _fault_in(episode: Episode, graph: Graph, brief: Brief) -> str:
 def _is_left_to_a_model(episode: Episode, graph: Graph) -> bool:
     """Whether it stopped where a model or a person has a part, or passed a choice that they might have made."""
     path, last = trace(graph, episode).path, episode.steps[-1]
-    passed = path[:-1] if last.faults else path
+    has_broken = any("condition in prose" not in fault for fault in last.faults)
+    passed = path[:-1] if has_broken else path
     if any(edge.condition and not edge.when for name in passed for edge in graph.edges_from(name)):
         return True
     node = graph.by_id[path[-1]]

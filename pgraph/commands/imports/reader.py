@@ -98,7 +98,7 @@ class ProseReader:
         return readings
 
     async def _checked(self, reply: Reply) -> Reading:
-        if reply.ending != "cut_off" and '"nodes"' not in reply.text:
+        if reply.ending != "cut_off" and "nodes" not in reply.text:
             return Reading(None, ["The reply holds no JSON object with `nodes` and `edges`."])
         try:
             graph = _Proposal.model_validate(proposals_in(reply)[0]).graph()

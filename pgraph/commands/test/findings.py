@@ -61,7 +61,8 @@ class Findings(BaseModel, frozen=True):
     def of(cls, graph: Graph, suite: Suite, trials: Sequence[Trial], drawn: bool = False) -> "Findings":
         taken = Counter(index for trial in trials for index in trial.edges)
         heat = [
-            EdgeCount(source=e.source, target=e.target, when=e.when, taken=taken[i]) for i, e in enumerate(graph.edges)
+            EdgeCount(source=e.source, target=e.target, when=e.when, taken=taken[i])
+            for i, e in enumerate(graph.all_edges)
         ]
         paths = [right for trial in trials if (right := trial.path_is_right) is not None]
         escalations = set(_escalations(graph) if suite.escalations is None else suite.escalations)
@@ -87,14 +88,14 @@ class Findings(BaseModel, frozen=True):
             entropy=_entropy(heat),
             invariants=[_kept(invariant, judged) for invariant in suite.invariants],
             failures=[
-                Failure(case=t.case.id, problem=problem, path=t.path, facts=t.deciding_facts(graph, *conditions))
+                Failure(case=t.case.id, problem=problem, path=t.path, facts=t.deciding_facts(*conditions))
                 for t, problem, conditions in kinds.values()
             ],
         )
 
 
 def _escalations(graph: Graph) -> Iterator[str]:
-    return (node.id for node in graph.nodes if "escalat" in f"{node.id} {node.tool}".lower())
+    return (node.id for node in graph.all_nodes if "escalat" in f"{node.id} {node.tool}".lower())
 
 
 def _problems(trial: Trial, invariants: Sequence[Invariant]) -> Iterator[tuple[str, Sequence[str]]]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from pgraph.commands.test.findings import Findings
 from pgraph.commands.test.trials import Trial
-from pgraph.graph.schema import Graph
+from pgraph.graph.schema import Graph, Node
 
 
 class Tested(BaseModel, frozen=True):
@@ -49,11 +49,22 @@ class Difference(BaseModel, frozen=True):
     scenarios: list[Rerouted]
 
 
+def _is_idle(graph: Graph, node: Node) -> bool:
+    is_work = node.type == "REASONING" and len(graph.edges_from(node.id)) < 2
+    return not (node.tool or node.set or node.ask or node.terminal or is_work)
+
+
 def rerouted(graphs: Sequence[Graph], trials: Sequence[Sequence[Trial]]) -> Iterator[Rerouted]:
     """The commonest first."""
     groups: dict[object, list[tuple[Trial, Trial]]] = {}
+    # A fork that only one graph has does nothing to the runs that merely pass it.
+    unshared = graphs[0].by_id.keys() ^ graphs[1].by_id.keys()
+    idle = {node.id for graph in graphs for node in graph.all_nodes if node.id in unshared and _is_idle(graph, node)}
     for old, new in zip(*trials, strict=True):
-        before, after = ((tuple(trial.path), tuple(trial.calls), trial.status, trial.answer) for trial in (old, new))
+        before, after = (
+            (tuple(name for name in trial.path if name not in idle), tuple(trial.calls), trial.status, trial.answer)
+            for trial in (old, new)
+        )
         if before != after or old.written_calls != new.written_calls:
             groups.setdefault((before, after), []).append((old, new))
     for pairs in sorted(groups.values(), key=len, reverse=True):
@@ -70,5 +81,5 @@ def rerouted(graphs: Sequence[Graph], trials: Sequence[Sequence[Trial]]) -> Iter
             call_before=was,
             call_after=now,
             cases=[trial.case.id for trial, _ in pairs],
-            facts=old.deciding_facts(graphs[0]) | new.deciding_facts(graphs[1]),
+            facts=old.deciding_facts() | new.deciding_facts(),
         )

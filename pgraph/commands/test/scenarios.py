@@ -2,12 +2,12 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pgraph.agents.strict import StrictPolicy
-from pgraph.commands.test.reads import arguments_read, computed_names, expressions_at, root
+from pgraph.commands.test.reads import arguments_read, computed_names, expressions_at, inputs_at, root
 from pgraph.commands.test.stand_ins import stand_in, step_limit, tools_of
 from pgraph.commands.test.suite import RUN_FACTS, Case, Suite, Values
 from pgraph.commands.test.trials import Trial
@@ -15,8 +15,10 @@ from pgraph.core.episode import Episode, Situation, Step
 from pgraph.core.text import digest
 from pgraph.core.tools.tool import FINISH
 from pgraph.documents.parser import collector_paused
-from pgraph.graph.expressions import ALWAYS, Expression, expression
-from pgraph.graph.probes import probes
+from pgraph.graph.checks import reachable
+from pgraph.graph.edits import reassembled
+from pgraph.graph.expressions import ALWAYS, Expression
+from pgraph.graph.probes import probes, spelt_out
 from pgraph.graph.schema import Edge, Graph
 from pgraph.graph.walker import BUILT_IN
 from pgraph.runtime.bare_episode import walk
@@ -31,9 +33,7 @@ class Scenarios:
     def __init__(self, graphs: Sequence[Graph], suite: Suite, seed: int) -> None:
         self._seed, self._declared = seed, set(map(root, suite.scenarios))
         read = [each for graph in graphs for each in expressions_at(graph, graph.by_id)]
-        rules = [rule.when for graph in graphs for rule in graph.preconditions if rule.tool == FINISH]
-        rules += [text for each in suite.invariants for text in (each.when, each.require) if text]
-        self._telling = probes([*read, *map(expression, rules)]).values
+        self._telling = probes([*read, *(each for graph in graphs for each in _also_telling(graph, suite))]).values
         # A fact that only one of two graphs computes is drawn for the other.
         never_drawn = {*BUILT_IN, "arguments", *set.intersection(*map(computed_names, graphs))}
         self._values = {
@@ -42,12 +42,13 @@ class Scenarios:
             if name not in RUN_FACTS and root(name) not in never_drawn
         }
         self._values |= suite.scenarios
-        prose = (edge for graph in graphs for edge in graph.edges if _is_prose(edge))
+        prose = (edge for graph in graphs for edge in graph.all_edges if _is_prose(edge))
         self._values |= {_choice_at(edge.source): Values(min=0.0, max=1.0) for edge in prose}
 
     async def run(self, graph: Graph, count: int) -> list[Trial]:
         playable, trials, visits = _playable(graph), list[Trial](), Counter[str]()
         policy, computed = _Watched(StrictPolicy(playable)), computed_names(graph)
+        may_fail = _may_fail(graph)
         routing = playable.replace(preconditions=())  # they are judged before a call, so not on what it returns
 
         def visit() -> dict[str, Any] | None:
@@ -55,8 +56,7 @@ class Scenarios:
             node = policy.node
             visits[node] += 1
             moment = len(trials), node, visits[node]
-            may_fail = any(edge.on_error for edge in graph.edges_from(node))
-            if may_fail and random.Random(repr((self._seed, moment))).random() < FAILURE_RATE:
+            if node in may_fail and random.Random(repr((self._seed, moment))).random() < FAILURE_RATE:
                 raise RuntimeError("a drawn failure")
             return self._draw(self._drawn_again(routing, node, computed), moment) if visits[node] > 1 else None
 
@@ -113,16 +113,33 @@ class _Watched:
         return step
 
 
+def _also_telling(graph: Graph, suite: Suite) -> Iterator[Expression]:
+    texts = [rule.when for rule in graph.preconditions if rule.tool == FINISH]
+    texts += [text for each in suite.invariants for text in (each.when, each.require) if text]
+    # Comparing them gives a fact the values that tell the procedure's edges apart.
+    passed = (pair for node in graph.all_nodes for pair in inputs_at(graph, node))
+    texts += [f"{name} == {source.text}" for name, source in passed if source.text in source.facts]
+    return (spelt_out(graph, text) for text in texts)
+
+
+def _may_fail(graph: Graph) -> set[str]:
+    """The nodes for whose failure the graph provides, there or where their procedure is run."""
+    covered = {edge.source for edge in graph.all_edges if edge.on_error}
+    for routine in graph.routines.values():
+        if any(handler.on_error and not handler.when for handler in routine.handlers):
+            covered |= routine.by_id.keys()
+    run = {graph.by_id[name].procedure for name in covered}
+    return covered | reachable(graph, [graph.routines[name].start for name in run if name])
+
+
 def _playable(graph: Graph) -> Graph:
     """Without what needs a real call: arguments, preconditions on them, postconditions and questions."""
-    return graph.replace(
-        nodes=[
-            node.model_dump(exclude={"postcondition", "ask"}) | {"action": node.action and node.tool}
-            for node in graph.nodes
-        ],
-        edges=tuple(_with_chance_for_prose(graph)),
-        preconditions=[rule for rule in graph.preconditions if not arguments_read(rule)],
+    nodes = (
+        node.model_copy(update={"postcondition": "", "ask": {}, "action": node.action and node.tool})
+        for node in graph.all_nodes
     )
+    preconditions = [rule for rule in graph.preconditions if not arguments_read(graph, rule)]
+    return reassembled(graph, nodes, _with_chance_for_prose(graph)).replace(preconditions=preconditions)
 
 
 def _is_prose(edge: Edge) -> bool:
@@ -135,9 +152,9 @@ def _choice_at(node_id: str) -> str:
 
 def _with_chance_for_prose(graph: Graph) -> Iterable[Edge]:
     """A node's prose edges share the range from 0 to 1 equally, and leave a share to any other edges after them."""
-    ranks, in_prose = Counter[str](), Counter(edge.source for edge in graph.edges if _is_prose(edge))
-    lasts = {edge.source: edge for edge in graph.edges if not edge.on_error}
-    for edge in graph.edges:
+    ranks, in_prose = Counter[str](), Counter(edge.source for edge in graph.all_edges if _is_prose(edge))
+    lasts = {edge.source: edge for edge in graph.all_edges if not edge.on_error}
+    for edge in graph.all_edges:
         if _is_prose(edge):
             last = lasts[edge.source]
             shares = in_prose[edge.source] + (not _is_prose(last) and last.when in ("", ALWAYS))
@@ -150,7 +167,9 @@ def _expressions_after(graph: Graph, node_id: str) -> list[Expression]:
     """From a node up to the next tool calls."""
     passed = [node_id]
     for source in passed:
-        for edge in graph.edges_from(source):
-            if not graph.by_id[edge.target].tool and edge.target not in passed:
-                passed.append(edge.target)
+        node = graph.by_id[source]
+        onward = [edge.target for edge in graph.edges_from(source)]
+        if node.routine and source in graph.routines[node.routine].ends:
+            onward += [each.id for each in graph.all_nodes if each.procedure == node.routine]
+        passed += [name for name in dict.fromkeys(onward) if not graph.by_id[name].tool and name not in passed]
     return expressions_at(graph, passed)

@@ -12,18 +12,19 @@ from pgraph.core.tools.declaration import Declaration
 from pgraph.core.tools.tool import FINISH, Tool, ToolSpec, toolbox, with_finish
 from pgraph.core.world import Workbench
 from pgraph.graph.actions import parse_action
+from pgraph.graph.edits import reassembled
 from pgraph.graph.schema import Graph
 from pgraph.runtime.bare_episode import MAX_STEPS, NO_REQUEST
 
 
 def step_limit(graph: Graph) -> int:
-    return max(MAX_STEPS, 2 * len(graph.nodes))
+    return max(MAX_STEPS, 2 * len(graph.all_nodes))
 
 
 def tools_of(graph: Graph) -> list[str]:
     """Those of its nodes, and `finish` if a precondition may refuse it."""
     guarded = [rule.tool for rule in graph.preconditions if rule.tool == FINISH]
-    return list(dict.fromkeys([*(node.tool for node in graph.nodes if node.tool), *guarded]))
+    return list(dict.fromkeys([*(node.tool for node in graph.all_nodes if node.tool), *guarded]))
 
 
 def stand_in(name: str, result: Callable[[], Any], real: Tool | None = None, parameters: Sequence[str] = ()) -> Tool:
@@ -36,20 +37,24 @@ def stand_in(name: str, result: Callable[[], Any], real: Tool | None = None, par
 
 def without_signatures(graph: Graph) -> Graph:
     """For stand-ins that have none. A case need not give a fact that is only passed on to a tool."""
-    looked_at = {rule.tool for rule in graph.preconditions if arguments_read(rule)}
+    looked_at = {rule.tool for rule in graph.preconditions if arguments_read(graph, rule)}
     reads_calls = any("calls" in each.facts for each in expressions_at(graph, graph.by_id))
-    actions = [_by_name(node.action, whole=reads_calls or node.tool in looked_at) for node in graph.nodes]
-    return graph.replace(nodes=[n.model_dump() | {"action": a} for n, a in zip(graph.nodes, actions, strict=True)])
+    actions = [_by_name(node.action, whole=reads_calls or node.tool in looked_at) for node in graph.all_nodes]
+    pairs = zip(graph.all_nodes, actions, strict=True)
+    return reassembled(graph, (node.model_copy(update={"action": action}) for node, action in pairs))
 
 
 def _by_name(action: str, whole: bool) -> str:
-    """The action with each argument named. Unless `whole`, those that are a plain fact are left out."""
+    """The action with each argument named. Unless `whole`, a plain fact that is absent is passed as its name."""
     if "(" not in action or (parsed := parse_action(action)).tool == FINISH:
         return action
     numbered = enumerate(parsed.positional, 1)
     named = {each.text if each.text.isidentifier() else f"argument_{n}": each for n, each in numbered}
     named |= dict(parsed.named)
-    kept = [f"{name}={each.text}" for name, each in named.items() if whole or each.text not in each.facts]
+    kept = [
+        f"{name}={each.text}" if whole or each.text not in each.facts else f"{name}=default({each.text}, {each.text!r})"
+        for name, each in named.items()
+    ]
     return f"{parsed.tool}({', '.join(kept)})"
 
 
@@ -66,7 +71,7 @@ def case_environment(
     graph: Graph, cases: Sequence[Case], real: Mapping[str, Tool], allow_writes: Collection[str]
 ) -> Environment:
     names, real = tools_of(graph), toolbox(with_finish([*real.values()]))
-    read = [(rule.tool, name) for rule in graph.preconditions for name in arguments_read(rule) if "." in name]
+    read = [(rule.tool, name) for rule in graph.preconditions for name in arguments_read(graph, rule) if "." in name]
 
     def tool(name: str, case: Case) -> Tool:
         if name in real and is_called(real[name], allow_writes) and name not in (*case.returns, *case.fails):

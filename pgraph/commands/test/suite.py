@@ -14,7 +14,7 @@ from pgraph.documents.schema import Place, Schema, explain
 from pgraph.envs.task_files import read_records
 from pgraph.errors import InputError, suggestion
 from pgraph.graph.expressions import ALWAYS, expression
-from pgraph.graph.probes import OTHER, probes
+from pgraph.graph.probes import OTHER, probes, spelt_out
 from pgraph.graph.schema import ExpressionText, Graph, Text
 
 THRESHOLD_SHARE = 0.1
@@ -115,7 +115,7 @@ def _lines_as_document(path: Path) -> Document:
 
 def _names(suite: Suite, graph: Graph) -> Iterator[tuple[Place, str, Collection[str]]]:
     """A misspelt name could make a check pass whatever the graph does."""
-    nodes, tools = graph.by_id, {node.tool for node in graph.nodes if node.tool}
+    nodes, tools = graph.by_id, {node.tool for node in graph.all_nodes if node.tool}
     either = {*nodes, *tools}
 
     def mentioned(place: Place, text: str) -> Iterator[tuple[Place, str, Collection[str]]]:
@@ -136,7 +136,11 @@ def _names(suite: Suite, graph: Graph) -> Iterator[tuple[Place, str, Collection[
             yield from mentioned(("invariants", index, key), getattr(invariant, key))
     texts = [text for each in suite.invariants for text in (each.when, each.require) if text]
     texts += [rule.when for rule in graph.preconditions]
-    read = {fact for each in (*expressions_at(graph, nodes), *map(expression, texts)) for fact in each.facts}
+    read = {
+        fact
+        for each in (*expressions_at(graph, nodes), *(spelt_out(graph, text) for text in texts))
+        for fact in each.facts
+    }
     read |= set(map(root, read))
     yield from ((("scenarios", name), name, read) for name in suite.scenarios)
     yield from ((("escalations",), name, nodes) for name in suite.escalations or ())

@@ -9,6 +9,7 @@ from pgraph.commands.test.reads import expressions_at
 from pgraph.commands.test.suite import RUN_FACTS, Case, Invariant
 from pgraph.core.episode import Episode
 from pgraph.graph.expressions import ALWAYS, ExpressionError, expression, fact, has_fact
+from pgraph.graph.probes import spelt_out
 from pgraph.graph.schema import Graph
 from pgraph.runtime.outlines import outline
 
@@ -16,6 +17,7 @@ from pgraph.runtime.outlines import outline
 @dataclass(frozen=True)
 class Trial:
     case: Case
+    graph: Graph
     path: list[str]
     edges: list[int]
     calls: list[str]
@@ -39,7 +41,7 @@ class Trial:
             facts |= step.computed | step.facts
         ending = episode.status, episode.cause, episode.answer
         written = [step.call for step in episode.actions]
-        return cls(case, *trace(graph, episode), episode.tools, written, *ending, facts, outline(episode))
+        return cls(case, graph, *trace(graph, episode), episode.tools, written, *ending, facts, outline(episode))
 
     @property
     def path_is_right(self) -> bool | None:
@@ -55,16 +57,16 @@ class Trial:
             return False
         return self.status == case.status and (not case.expect or self.shows(case.expect))
 
-    def deciding_facts(self, graph: Graph, *conditions: str) -> dict[str, Any]:
+    def deciding_facts(self, *conditions: str) -> dict[str, Any]:
         """Those that were read along the path, or by the conditions: enough to run it again."""
-        read = [*expressions_at(graph, self.path), *(expression(text) for text in conditions if text)]
+        read = [*expressions_at(self.graph, self.path), *(spelt_out(self.graph, text) for text in conditions if text)]
         names = dict.fromkeys(name for each in read for name in sorted(each.facts))
         return {name: fact(self.facts, name) for name in names if has_fact(self.facts, name)}
 
     def shows(self, condition: str) -> bool:
         run = dict(zip(RUN_FACTS, (self.path, self.calls, self.status, self.answer), strict=True))
         try:
-            return bool(expression(condition or ALWAYS).holds(self.facts | run))
+            return bool(expression(condition or ALWAYS).holds(self.graph.scope(self.facts | run)))
         except ExpressionError:
             return False
 

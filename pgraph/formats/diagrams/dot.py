@@ -53,13 +53,23 @@ _GRAMMAR = r"""
 def dot_text(graph: Graph) -> str:
     diagram = draw(graph)
     lines = [f"graph {_attributes(diagram.hidden)}", 'node [fontname="Helvetica"]', 'edge [fontname="Helvetica"]']
-    lines += [
-        f'"{box.key}" {_attributes(box.hidden, label=box.label, shape=box.shape)}' for box in diagram.boxes.values()
-    ]
-    for arrow in diagram.arrows:
+    lines = [f"{line};" for line in lines]
+    for number, (name, frame) in enumerate(diagram.frames().items()):
+        if name:
+            inner = (f"    {line}" for line in (f"label={_quoted(name)};", *_statements(frame)))
+            lines += [f"subgraph cluster_{number} {{", *inner, "}"]
+        else:
+            lines += _statements(frame)
+    return f"digraph {_quoted(one_line(graph.name))} {{\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
+
+
+def _statements(frame: Diagram) -> Iterator[str]:
+    for box in frame.boxes.values():
+        shape = {"shape": "box", "peripheries": "2"} if box.shape == "procedure" else {"shape": box.shape}
+        yield f'"{box.key}" {_attributes(box.hidden, label=box.label, **shape)};'
+    for arrow in frame.arrows:
         attributes = _attributes(arrow.hidden, label=arrow.label, style="dashed" if arrow.is_dashed else "")
-        lines.append(f'"{arrow.source}" -> "{arrow.target}" {attributes}'.strip())
-    return f"digraph {_quoted(one_line(graph.name))} {{\n" + "".join(f"    {line};\n" for line in lines) + "}\n"
+        yield f'"{arrow.source}" -> "{arrow.target}" {attributes}'.strip() + ";"
 
 
 def _attributes(hidden: Fields, **shown: str) -> str:

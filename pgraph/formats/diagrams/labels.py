@@ -19,17 +19,21 @@ _MOST_LINES = 12
 _CODE = r"`(.+|[^`\n]+(?:\n.*[^`\n](?=\n))*+\n.*)`"
 _ASK = re.compile(r"ask for `[^`\s]+`\n")
 _CALL = re.compile(rf"call {_CODE}({_AUTO})?\n")
+_RUN = re.compile(rf"run {_CODE}\n")
+_RANK = re.compile(r"\s*\((\d{1,6})\)[ \t]*(?:\n|\Z)")
 _ONLY_IF = re.compile(rf"only if {_CODE}\n")
 _SET = re.compile(rf"set (?=`\w+ = ){_CODE}\n")
 _WHEN = re.compile(rf"when {_CODE}\n")
 
 
 def node_label(node: Node, graph: Graph) -> str:
-    lines = [] if node.tool == node.id else [one_line(node.id)]
+    lines = [] if node.tool == node.name else [one_line(node.name)]
     lines += [f"ask for `{name}`" for name in node.ask]
     if node.tool:
         call = _shown(node.action) if node.action else one_line(node.tool)
         lines.append(f"call `{call}`{_AUTO if node.auto else ''}")
+    if node.run:
+        lines.append(f"run `{_shown(node.run)}`")
     lines += [f"only if `{_shown(rule.when)}`" for rule in graph.preconditions if rule.tool == node.tool]
     lines += [f"set `{name} = {_shown(value)}`" for name, value in node.set.items()]
     return "\n".join([*lines, *_wrapped(node.description)])
@@ -40,6 +44,15 @@ def edge_label(edge: Edge) -> str:
     if edge.when:
         lines.append(f"when `{_shown(edge.when)}`")
     return "\n".join([*lines, *_wrapped(edge.condition)])
+
+
+def with_rank(label: str, rank: int) -> str:
+    return f"({rank})\n{label}".strip()
+
+
+def without_rank(label: str) -> tuple[str, int | None]:
+    """The rest of a label, and the place of its edge in the order in which they are tried."""
+    return (label[rank.end() :], int(rank[1])) if (rank := _RANK.match(label)) else (label, None)
 
 
 def _shown(text: str) -> str:
@@ -55,11 +68,13 @@ def _wrapped(text: str) -> list[str]:
 
 def read_node_label(label: str, name: str) -> Fields:
     text, at = _tidy(label).removeprefix(f"{one_line(name)}\n"), 0
-    read: Fields = {"action": "", "auto": False, "preconditions": [], "set": {}}
+    read: Fields = {"action": "", "run": "", "auto": False, "preconditions": [], "set": {}}
     while asked := _ASK.match(text, at):  # a hidden field holds the question
         at = asked.end()
     if call := _CALL.match(text, at):
         read["action"], read["auto"], at = _code(call), bool(call[2]), call.end()
+    elif run := _RUN.match(text, at):
+        read["run"], at = _code(run), run.end()
     while rule := _ONLY_IF.match(text, at):
         read["preconditions"].append(_code(rule))
         at = rule.end()

@@ -1,6 +1,7 @@
 """Mermaid flowcharts. Mermaid's own parser is JavaScript, so the reader here is tested against it."""
 
 import re
+from collections.abc import Iterator
 from itertools import product
 
 from pgraph.documents.parser import parse_yaml
@@ -11,25 +12,35 @@ from pgraph.graph.schema import Graph
 MOST_EDGES, MOST_CHARACTERS = 500, 50_000
 """Mermaid's default `maxEdges` and `maxTextSize`."""
 
-_BRACKETS: dict[Shape, str] = {"box": '["{}"]', "diamond": '{{"{}"}}', "oval": '(["{}"])'}
+_BRACKETS: dict[Shape, str] = {"box": '["{}"]', "diamond": '{{"{}"}}', "oval": '(["{}"])', "procedure": '[["{}"]]'}
 _NAMED_ENTITIES = {'"': "quot", "<": "lt", ">": "gt", "&": "amp"}
 # Labels are read as Markdown and HTML, and `direction TB` is a statement even inside quotes.
 _ACTIVE = re.compile(
-    r"[^\w .,?!'()=/\n-]|(?<![^\W_])_|_(?![^\W_])|^[-=]|(?<=\d)[.)](?= |$)|(?<=direction) |(?<=www)\.", re.M
+    r"[^\w .,?!'()=/\n-]|(?<![^\W_])_|_(?![^\W_])|^[-=]|(?<=\d)(?<!\(\d)[.)](?= |$)|(?<=direction) |(?<=www)\.", re.M
 )
 
 
 def mermaid_text(graph: Graph) -> str:
     diagram = draw(graph)
     lines = _comment("graph", diagram.hidden)
-    for box in diagram.boxes.values():
-        lines += [*_comment("node", box.hidden), box.key + _BRACKETS[box.shape].format(_escaped(box.label or box.key))]
-    for arrow in diagram.arrows:
+    for number, (name, frame) in enumerate(diagram.frames().items()):
+        if name:
+            inner = (f"    {line}" for line in _statements(frame))
+            lines += [f'subgraph _procedure{number} ["{_escaped(name)}"]', *inner, "end"]
+        else:
+            lines += _statements(frame)
+    return "flowchart TD\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def _statements(frame: Diagram) -> Iterator[str]:
+    for box in frame.boxes.values():
+        yield from _comment("node", box.hidden)
+        yield box.key + _BRACKETS[box.shape].format(_escaped(box.label or box.key))
+    for arrow in frame.arrows:
         link = "-.->" if arrow.is_dashed else "-->"
         if arrow.label:
             link += f'|"{_escaped(arrow.label)}"|'
-        lines += [*_comment("edge", arrow.hidden), f"{arrow.source} {link} {arrow.target}"]
-    return "flowchart TD\n" + "".join(f"    {line}\n" for line in lines)
+        yield from (*_comment("edge", arrow.hidden), f"{arrow.source} {link} {arrow.target}")
 
 
 def _comment(kind: str, hidden: Fields) -> list[str]:
