@@ -91,6 +91,8 @@ def troubles(episodes: Iterable[Episode]) -> Counter[str]:
 def _troubles(episode: Episode) -> Iterable[str]:
     if episode.is_spoiled:
         yield "spoiled episodes"
+    if episode.status == "denied":
+        yield "episodes ended by guards.policy"
     if episode.status == "step_limit":
         yield "episodes at the step limit"
     if any(step.shortening for step in episode.steps):

@@ -18,6 +18,7 @@ FREE_TO_CHANGE = {
     *("concurrency", "workers", "scheduler", "retries", "out", "reuse"),
 }
 """The settings that change no score."""
+_FREE_IN_A_CALL = {*FREE_TO_CHANGE, "methods", "repeats", "seeds", "progress"}
 _COMMANDS = {f"{name}{ending}" for name in ("evolve", "bench", "run", "ablate") for ending in ("", "_async")}
 _LARGEST_PARSED = 200_000
 
@@ -70,7 +71,7 @@ def _parsed(raw: bytes) -> Source:
             module = ast.parse(raw)
             for node in ast.walk(module):
                 if isinstance(node, ast.Call) and _is_a_command(node.func):
-                    node.keywords = [each for each in node.keywords if each.arg not in FREE_TO_CHANGE]
+                    node.keywords = [each for each in node.keywords if each.arg not in _FREE_IN_A_CALL]
             return Source(digest(ast.dump(module)), frozenset(_texts_of_constants(module)), frozenset(_imports(module)))
     return Source(hashlib.sha256(raw).hexdigest()[:20])
 
