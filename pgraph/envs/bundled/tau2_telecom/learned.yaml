@@ -1,5 +1,6 @@
 # Model-written: a frontier model, through `external`, proposed this graph as the refiner. experiments/learned/ has its replies.
 # The description stands in for the benchmark's manual, which the environment supplies.
+# Two `set` lines at `found` were added after its test: they keep the line's usage while the plan is looked up.
 format: 1
 name: tau2-telecom
 description: Find and mend the faults that a telecom support ticket reports, or pass the case to a person.
@@ -88,6 +89,8 @@ nodes:
     suspended: str(status).lower() == 'suspended'
     expired: suspended and (find(r'contract_end_date\W+(\d{4}-\d\d-\d\d)', result) or '9999') < '2025-02-25'
     line_roams: str(roaming_enabled).lower() == 'true'
+    data_used_gb: data_used_gb
+    data_refueling_gb: data_refueling_gb
 - id: network
   action: check_network_status()
   set:
