@@ -1,7 +1,7 @@
 """Advice from a graph: as published, and with `when` resolved by code."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from pgraph.agents import PROMPTS
@@ -13,6 +13,7 @@ from pgraph.agents.tracker import Tracker, tool_of
 from pgraph.agents.wording import call_text, options
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Request
+from pgraph.core.profile import Profile
 from pgraph.graph.branches import Fault
 from pgraph.graph.neighbourhood import Route, next_steps, one_hop, two_hops
 from pgraph.graph.schema import Edge, Graph, Node
@@ -68,7 +69,7 @@ class ResolvedAdviser(Adviser):
     """One remaining next step is made or stated with no model call. The guide is asked only at a real fork."""
 
     graph: Graph
-    terse: bool = False
+    profile: Profile = field(default_factory=Profile)
 
     @property
     def key(self) -> str:
@@ -80,7 +81,7 @@ class ResolvedAdviser(Adviser):
         if len({tool_of(route) for route in routes}) > 1:
             text = await self._at_fork(situation, tracker, routes)
         else:
-            text = options(routes, situation, self.terse) if routes else ""
+            text = options(routes, situation, self.profile) if routes else ""
         return Advice(text, tracker.node, tracker.missed)
 
     def automatic(self, situation: Situation) -> Step | None:
@@ -123,7 +124,7 @@ class ResolvedAdviser(Adviser):
             way.edge.when for route in routes for way in route.branches if way.doubt and way.faults
         )
         said = Reasons.of(self.graph, situation).said
-        values |= {"unjudged": [said(when) or when for when in unjudged], "where": whereabouts(tracker.position, False)}
+        values |= {"unjudged": [said(when) or when for when in unjudged], "where": whereabouts(tracker.position, True)}
         render = partial(PROMPTS.render, "guide", situation=situation, calls=calls, **values)
         return await consult_guide(situation, render)
 

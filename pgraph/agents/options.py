@@ -18,7 +18,7 @@ class OptionsAdviser(ResolvedAdviser):
         return f"options:{self.graph.digest}"
 
     async def _at_fork(self, situation: Situation, tracker: Tracker, routes: list[Route]) -> str:
-        return options(routes, situation, self.terse)
+        return options(routes, situation, self.profile)
 
 
 def without_guide(adviser: Adviser) -> Adviser:

@@ -10,14 +10,14 @@ from pgraph.graph.readability.phrases import Phrases, spaced
 from pgraph.graph.schema import Graph
 from pgraph.graph.walker import Position
 
-_MOST_REASONS = 3
+_MOST_CLOSED = 3
 
 
-def whereabouts(position: Position, terse: bool) -> str:
+def whereabouts(position: Position, with_outer: bool) -> str:
     """The procedures that are running, outermost first, and the purpose of the innermost."""
     if not position.caller:
         return ""
-    outer = [] if terse else [frame.node.routine for frame in position.frames if frame.node.routine][::-1]
+    outer = [frame.node.routine for frame in position.frames if frame.node.routine][::-1] if with_outer else []
     names = " > ".join(map(spaced, [*outer, position.node.routine]))
     return f"{names}. {position.graph.fill(position.routine.description)}".strip()
 
@@ -34,10 +34,10 @@ class Reasons:
         reasons: Reasons = situation.cache.setdefault((cls, graph.digest), cls(Phrases(graph)))
         return reasons
 
-    def why(self, route: Route, terse: bool) -> str:
+    def why(self, route: Route, most: int) -> str:
         """What code found to be true on the way. The latest findings are the nearest causes."""
         found = dict.fromkeys(filter(None, (self._cause(branch) for branch in route.branches if branch.certain)))
-        return "; ".join(list(found)[-(1 if terse else _MOST_REASONS) :]) if route.position.certain else ""
+        return "; ".join(list(found)[-most:]) if route.position.certain else ""
 
     def said(self, when: str) -> str:
         """A condition in words, or "" if it has none."""
@@ -62,4 +62,4 @@ class Reasons:
             return "the last call failed" if edge.on_error or (branch.handler and branch.handler.on_error) else ""
         earlier = [each for number, each in graph.exits(edge.source) if number < branch.number and not each.on_error]
         closed = [self.said(f"not ({each.when})") for each in earlier if each.when not in ("", ALWAYS)]
-        return " and ".join(closed) if all(closed) and len(closed) <= _MOST_REASONS else "no other rule applies"
+        return " and ".join(closed) if all(closed) and len(closed) <= _MOST_CLOSED else "no other rule applies"

@@ -6,6 +6,7 @@ from pgraph.agents import PROMPTS
 from pgraph.agents.reasons import Reasons, whereabouts
 from pgraph.agents.tracker import UNKNOWN, tool_of, written_arguments
 from pgraph.core.episode import Situation
+from pgraph.core.profile import Profile
 from pgraph.core.text import compact_json
 from pgraph.core.tools.tool import FINISH
 from pgraph.graph.branches import NO_NUMBER
@@ -16,7 +17,7 @@ from pgraph.graph.walker import Position
 _MOST_LATER_STEPS = 5
 
 
-def next_step(route: Route, situation: Situation, terse: bool = False) -> str:
+def next_step(route: Route, situation: Situation, profile: Profile) -> str:
     position, graph = route.position, route.position.graph
     # A way out of a procedure leads to a node whose words were given on the way in.
     onward = [b for b in route.branches if b.number != NO_NUMBER or b.doubt or b.faults or _enters(graph, b.edge)]
@@ -30,8 +31,8 @@ def next_step(route: Route, situation: Situation, terse: bool = False) -> str:
         "next_step",
         tool=tool_of(route),
         call=call_text(position),
-        where=whereabouts(position, terse),
-        why=reasons.why(route, terse),
+        where=whereabouts(position, profile.looks_around),
+        why=reasons.why(route, profile.most_reasons),
         said=reasons.said,
         opening=graph.fill(graph.by_id[graph.start].description) if begins else "",
         branches=branches,
@@ -39,7 +40,7 @@ def next_step(route: Route, situation: Situation, terse: bool = False) -> str:
         thoughts={last_way_in[node.id]: node.description for node in passed},
         questions=_questions(position, [*[graph.by_id[graph.start]] * begins, *passed, route.target]),
         description=own_description(graph.filled(route.target), situation),
-        later=[] if terse else _later(position),
+        later=_later(position) if profile.looks_around else [],
     )
 
 
@@ -55,8 +56,8 @@ def _questions(position: Position, nodes: list[Node]) -> list[str]:
     return [position.graph.fill(each.question) for each in asked]
 
 
-def options(routes: Sequence[Route], situation: Situation, terse: bool = False) -> str:
-    steps = list(dict.fromkeys(next_step(route, situation, terse) for route in routes))
+def options(routes: Sequence[Route], situation: Situation, profile: Profile) -> str:
+    steps = list(dict.fromkeys(next_step(route, situation, profile) for route in routes))
     return steps[0] if len(steps) == 1 else PROMPTS.render("options", steps=steps)
 
 

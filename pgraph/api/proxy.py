@@ -58,7 +58,7 @@ def proxy(
     guide = load_guide(graph)
     guide.situation = replace(guide.situation, max_steps=_MOST_AUTOMATIC_STEPS)
     if guide_model:
-        guide.adviser = ResolvedAdviser(graph, models["solver"].terse)
+        guide.adviser = ResolvedAdviser(graph, models["solver"].profile)
     service = Service(guide, models, _folder(out) if out else None)
     server, key = Server(), os.environ.get(KEY_VARIABLE, "").strip() or new_key()
     server.admit(key, service.answer, models["solver"].name)

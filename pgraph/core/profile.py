@@ -19,8 +19,10 @@ class Profile:
     """A call in JSON begins with a thought."""
     tags_advice: bool = True
     """If not, advice is bare text after a result, and earlier advice of one line stays as an example."""
-    looks_ahead: bool = True
-    """Advice names the steps after the next."""
+    looks_around: bool = True
+    """Advice names the steps after the next, and the procedures around the current one."""
+    most_reasons: int = 3
+    """That advice gives for a step."""
     writes_code: bool = True
     """Its plans and edits may use all of the graph's language."""
     advice_in_result: bool = False
@@ -112,7 +114,9 @@ def profile_for(tool_format: ToolFormat, terse: bool, family: Family | None = No
     profile = replace(FAMILIES[family] if family else Profile(), tool_format=tool_format)
     if not terse:
         return profile
-    return replace(profile, explains=False, thinks=False, tags_advice=False, looks_ahead=False, writes_code=False)
+    return replace(
+        profile, explains=False, thinks=False, tags_advice=False, looks_around=False, most_reasons=1, writes_code=False
+    )
 
 
 def family_of(name: str) -> Family:

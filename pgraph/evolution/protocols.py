@@ -75,7 +75,7 @@ class Protocol:
         )
 
     def adviser(self, graph: Graph, solver: Model) -> Adviser:
-        return ResolvedAdviser(graph, terse=not solver.profile.looks_ahead)
+        return ResolvedAdviser(graph, solver.profile)
 
     def vetting(self, env: Environment, tools: Mapping[str, ToolSpec], train: Sequence[Task]) -> Vetting:
         settings = self.settings
