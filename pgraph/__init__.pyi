@@ -28,6 +28,7 @@ from .api.langgraph import LangGraphFlow as LangGraphFlow
 from .api.learn import Learned as Learned
 from .api.learn import LearnOptions as LearnOptions
 from .api.learn import learn as learn
+from .api.proxy import Address as Address
 from .api.proxy import proxy as proxy
 from .api.report import Report as Report
 from .api.report import report as report

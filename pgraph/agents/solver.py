@@ -93,7 +93,7 @@ class Solver:
             step = form_for(self.profile).read(reply, len(steps))
         else:
             step = _ended_by(reply, "solver")
-        step = _with_finish_last(step)
+        step = with_finish_last(step)
         if step.text and not (step.tool or step.ends) and FINISH not in situation.tools and RESPOND in situation.tools:
             step.tool, step.arguments, step.text = RESPOND, {"message": step.text}, ""
         if reply.ending == "cut_off" and step.error:
@@ -128,10 +128,10 @@ def _too_early(step: Step, turn: Sequence[Step], situation: Situation, graph: Gr
     return step.ruled_out.rstrip(".")
 
 
-def _with_finish_last(step: Step) -> Step:
+def with_finish_last(step: Step, finish: str | None = FINISH) -> Step:
     """Or the episode would end before the other calls of the reply."""
     calls = calls_of(step)
-    ordered = sorted(calls, key=lambda call: call["function"]["name"] == FINISH)
+    ordered = sorted(calls, key=lambda call: call["function"]["name"] == finish)
     if ordered == calls or not step.message:
         return step
     return replace(step_of(ordered[0]), text=step.text, message={**step.message, "tool_calls": ordered})

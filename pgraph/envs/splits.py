@@ -65,7 +65,7 @@ def kinds_in_turn(items: Sequence[ItemT], kind: Callable[[ItemT], str], seed: st
 def content_digest(task: Task, env: Environment) -> str:
     """Equal for copies. Tasks that read alike differ only if their hidden data can reach the agent."""
     words = unicodedata.normalize("NFKC", task.input).casefold().split()
-    return digest([words, task.facts, task.data if env.tools_vary or env.agent else False])
+    return digest([words, task.facts, task.data if env.tools_vary or not env.attachment.runs_tools else False])
 
 
 class _Distinct:

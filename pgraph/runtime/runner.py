@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
+from pgraph.core.attachment import Attachment
 from pgraph.core.environment import Environment
 from pgraph.core.episode import Agent, Episode, Situation
 from pgraph.core.model import ENVIRONMENT_ROLES, Ask, Reply, Request, Role, Usage
@@ -69,6 +70,10 @@ class Runner:
 
     def __post_init__(self) -> None:
         require_prices(self.guards, self.models.models)
+
+    @property
+    def attachment(self) -> Attachment:
+        return self.env.attachment
 
     async def batch(
         self, agent: Agent, tasks: Sequence[Task], purpose: Purpose, repeat: int = 0, *, outlined: bool = False

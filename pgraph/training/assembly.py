@@ -10,7 +10,6 @@ from pgraph.graph.schema import Graph
 from pgraph.runtime.mode import Mode
 from pgraph.runtime.runner import Runner
 from pgraph.runtime.settings import Settings
-from pgraph.runtime.tools.guards import Guards
 from pgraph.training.modes import Agents
 from pgraph.training.prepare import Experiment
 
@@ -22,8 +21,6 @@ def roles(settings: Settings) -> list[Role]:
 
 class Assembly:
     def __init__(self, experiment: Experiment, runner: Runner) -> None:
-        if experiment.env.agent and experiment.settings.guards != Guards():
-            raise InputError("Your own agent calls its tools itself, so guards and limits could not hold.")
         for workflow in experiment.env.workflows:
             if unknown := sorted(set(workflow.tool_names) - set(experiment.tools)):
                 raise InputError(f"The workflow {workflow.name!r} has {unknown[0]!r}, which the environment has not.")

@@ -10,15 +10,14 @@ from pgraph.evolution.protocols import Protocol
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.resume.folder import new_folder
 from pgraph.runtime.settings import REFINERS, Settings
+from pgraph.training.own_agent import for_own_agent
 
 _NO_REFINER_MODEL = "The model refiner needs a model. Name one with --refiner-model, or give --refiner mine."
 
 
 def resolved(settings: Settings, env: Environment, splits: Splits) -> Settings:
-    if env.agent and settings.is_graph_alone:
-        raise InputError("--model none runs the graph alone, and this environment brings its own agent. Leave it out.")
     parts = _own_parts(settings)
-    settings = _for_own_agent(settings) if env.agent else settings
+    settings = settings if env.attachment.runs_tools else for_own_agent(settings, env.attachment)
     if lacking := [role for role in env.roles if isinstance(settings.model_for(role), NoModel)]:
         raise InputError(f"{env.name} needs a {lacking[0]} model. Name one with --{lacking[0]}-model.")
     schedule = Protocol.of(settings).schedule(env, splits)
@@ -34,19 +33,6 @@ def resolved(settings: Settings, env: Environment, splits: Splits) -> Settings:
     }
     unset = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
     return settings.model_copy(update={**unset, **parts, "split": tuple(map(len, splits))})
-
-
-def _for_own_agent(settings: Settings) -> Settings:
-    """The solver is the user's, so `model` is for the other roles. None of them gets a model that nobody named."""
-    named = settings.has_model
-    guide = settings.model_for("guide") if named or settings.guide_model else NoModel()
-    refiner = settings.model_for("refiner") if named or settings.refiner_model else NoModel()
-    if isinstance(guide, NoModel) and Protocol.of(settings).asks_guide_at_every_step:
-        raise InputError(f"--protocol {settings.protocol} asks a guide at every step. Name its model with --model.")
-    if isinstance(refiner, NoModel) and settings.refiner == "model":
-        raise InputError(_NO_REFINER_MODEL)
-    models = {"model": NoModel("your agent"), "guide_model": guide, "refiner_model": refiner}
-    return settings.model_copy(update=models | ({"refiner": "mine"} if isinstance(refiner, NoModel) else {}))
 
 
 def _own_parts(settings: Settings) -> dict[str, object]:

@@ -30,6 +30,7 @@ from pgraph.runtime.settings import PARTS, Settings
 from pgraph.training.continuation import is_run_folder, request_of, stored_request
 from pgraph.training.defaults import resolved
 from pgraph.training.held_out import seen_by, task_fingerprint
+from pgraph.training.own_agent import YOUR_AGENT
 
 _FOR_COMPARISONS = {"methods", "models", "envs", "variants", "seeds"}
 BUNDLED_GRAPHS = ("expert", "learned")
@@ -71,7 +72,7 @@ class Experiment:
         return f"{self.env.name}: {train} training, {validation} validation and {test} test tasks", [
             *self.notes,
             *(missing_answers([task for split in self.splits for task in split]) if self.env.score else ()),
-            f"solver: {_solver_in_words(settings)}",
+            f"solver: {_solver_in_words(settings, self.env)}",
             f"refiner: {_refiner_in_words(settings)}" if settings.rounds else "no rounds: the graph is only evaluated",
             f"run folder: {settings.out}",
         ]
@@ -103,7 +104,9 @@ def _refiner_in_words(settings: Settings) -> str | None:
     return redact_command(settings.model_for("refiner").name) if settings.refiner == "model" else settings.refiner_name
 
 
-def _solver_in_words(settings: Settings) -> str:
+def _solver_in_words(settings: Settings, env: Environment) -> str:
+    if not env.attachment.runs_tools and (name := redact_command(settings.model.name)) != YOUR_AGENT:
+        return f"{YOUR_AGENT}, with {name} behind the proxy"
     if settings.strict and not settings.has_model:
         if settings.test and not settings.is_graph_alone:
             return "the graph alone. The embedded model plays ReAct in the test, unless you give --model none."
@@ -179,7 +182,7 @@ def paths_beside(file: Path, fields: Mapping[str, Any]) -> dict[str, Any]:
     for key, text in fields.items():
         if not isinstance(text, str) or (key == "graph" and text in BUNDLED_GRAPHS):
             continue
-        if key in ("data", "graph", "start_from", "out", "reuse"):
+        if key in ("data", "graph", "start_from", "graphs_from", "out", "reuse"):
             anchored[key] = file.parent / text
         elif key in PARTS:
             anchored[key] = script_beside(file, text)

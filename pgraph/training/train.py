@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ from pgraph.training.drafters import Drafters
 from pgraph.training.graph_file import require_unedited, write_graph
 from pgraph.training.held_out import SEEN, seen_by, task_fingerprint
 from pgraph.training.listener import Listener
+from pgraph.training.own_agent import YOUR_AGENT
 from pgraph.training.prepare import Experiment
 
 _WHAT_WAS_DECIDED = ("decision", "parent", "candidate")
@@ -42,8 +44,7 @@ _ACCOUNT = "the graph"
 
 class Training:
     def __init__(self, experiment: Experiment, run: OpenRun, runner: Runner, listener: Listener | None = None) -> None:
-        self._experiment = experiment
-        self._splits, self._settings = experiment.splits, experiment.settings
+        self._splits = experiment.splits
         self._run, self._runner = run, runner
         self._listener = load_part(listener or Listener(), Listener)
         run.records.on_episode = self._on_episode
@@ -53,23 +54,29 @@ class Training:
         """Of the retained graph's training episodes."""
         self._evidence: dict[str, Any] = {}
         self._fingerprints: dict[str, str] = {}
+        self._assemble(experiment)
+        self._stored = [each for each in run.records.rounds() if each["decision"] != "no_verdict"]
+        if (count := sum(not each.get("rewrite") for each in self._stored)) > (self._settings.rounds or 0):
+            raise InputError(f"{self._settings.out} has {count} rounds already. Ask for at least as many.")
 
+    def _assemble(self, experiment: Experiment) -> None:
+        run, runner = self._run, self._runner
+        self._experiment, self._settings = experiment, experiment.settings
         settings, env, schedule, protocol = self._settings, experiment.env, experiment.schedule, experiment.protocol
         self.assembly = Assembly(experiment, runner)
         counts = len(schedule.validation), len(self._splits.test) if settings.test else 0
         self.evaluator = Evaluator(
             runner, run.budget, self.assembly.guided, settings.mode, *counts, settings.training_steps
         )
-        # The user's own agent asks its models out of our sight, so its episodes are never free.
-        search = Search(experiment.graph, schedule.validation, self._evaluate, env.simulated and not env.agent)
+        # Episodes whose models are asked out of our sight are never free.
+        search = Search(
+            experiment.graph, schedule.validation, self._evaluate, env.simulated and env.attachment.asks_model
+        )
         self._drafters = Drafters(experiment, self.assembly, self.evaluator)
         drafter, gate = self._drafters.chosen(search), protocol.gate() if settings.gate is None else settings.gate
         self.evolution = Evolution(
             search, drafter, gate, self._splits.train, schedule.batch, settings.seed, protocol.replays
         )
-        self._stored = [each for each in run.records.rounds() if each["decision"] != "no_verdict"]
-        if (count := sum(not each.get("rewrite") for each in self._stored)) > (settings.rounds or 0):
-            raise InputError(f"{settings.out} has {count} rounds already. Ask for at least as many.")
 
     @property
     def graph(self) -> Graph:
@@ -119,8 +126,8 @@ class Training:
         return None
 
     async def _rounds(self, after_round: Callable[[], object]) -> None:
-        evolution, count = self.evolution, self._settings.rounds or 0
-        await self._start(count)
+        await self._start(count := self._settings.rounds or 0)
+        evolution = self.evolution
         rewrites = [each["number"] for each in self._stored if each.get("rewrite")]
         async for outcome, candidate in evolution.run(count, rewrites):
             await self._store(outcome, candidate)
@@ -162,7 +169,7 @@ class Training:
         env, settings = self._experiment.env, self._settings
         origin: dict[str, Any] = {
             "environment": env.name,
-            "model": self._run.models.models["solver"].name,
+            "model": self._run.models.models["solver"].name if self._runner.attachment.asks_model else YOUR_AGENT,
             "refiner": settings.refiner_name,
             "seed": settings.seed,
             "rounds": len(self.rounds),
@@ -214,12 +221,30 @@ class Training:
         validation = len(self.evolution.search.validation)
         batch = min(self.evolution.batch, len(self._splits.train))
         is_new = bool(rounds) and not budget.spent
-        if is_new and not isinstance(self._run.models.models["solver"], NoModel):
+        if rounds and not self._runner.attachment.runs_tools:
+            await self._meet_agent()
+        if is_new and self._runner.attachment.asks_model and not isinstance(self._run.models.models["solver"], NoModel):
             budget.require(Usage(calls=validation + batch + 2 * test_tasks), "one round and the test")
         if validation and rounds:
             await self.evolution.start()
         if is_new:
             budget.require(self.evaluator.cost_of(batch + validation), "one round")
+
+    async def _meet_agent(self) -> None:
+        """Its first episode shows how the user's agent is attached, and so what the refiner may be taught."""
+        experiment, validation = self._experiment, self.evolution.search.validation
+        purpose = Purpose("validate", method="start") if validation else Purpose("train", 1)
+        await self._evaluate(experiment.graph, (validation or self._splits.train)[:1], purpose, 0)
+        attachment = self._runner.attachment
+        experiment = replace(experiment, env=replace(experiment.env, attachment=attachment))
+        # Preconditions that the graph has are refused by the first episode that passes one by.
+        if not (attachment.refuses or experiment.graph.preconditions):
+            experiment = replace(experiment, settings=self._settings.model_copy(update={"advice_only": True}))
+            experiment = replace(
+                experiment, graph=experiment.protocol.use(experiment.env).allowed_part(experiment.graph)
+            )
+            self._run.records.add_graph(experiment.graph)
+        self._assemble(experiment)
 
     async def _evaluate(self, graph: Graph, tasks: Sequence[Task], purpose: Purpose, repeat: int) -> list[Episode]:
         episodes = await self.evaluator(graph, tasks, purpose, repeat)

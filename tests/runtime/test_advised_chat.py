@@ -10,7 +10,9 @@ from tests.api.test_guiding import GRAPH
 from tests.support import families
 from tests.support.scripted import Scripted, say
 
-TOOLS = [{"name": "look_up", "strict": False}]
+SCHEMA = {"type": "object", "properties": {}}
+TOOL = {"name": "look_up", "strict": False, "parameters": SCHEMA}
+TOOLS = [{**TOOL, "input_schema": SCHEMA, "function": TOOL}]
 
 
 def script(told, called):

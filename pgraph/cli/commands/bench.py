@@ -13,6 +13,7 @@ from pgraph.models import EXAMPLE_MODEL
 @click.option("--methods", metavar="A,B,...", help="The methods to compare.  [default: react,pgraph]")
 @click.option("--models", metavar="M,M,...", help="Several solver models, each with its own table.")
 @click.option("--seeds", metavar="N,N,...", help="Train and test under each, and show the mean and spread.")
+@click.option("--graphs-from", metavar="RUN", help="Test the graphs that another solver learned there, seed by seed.")
 @click.option("--repeats", type=int, help="How often each test task is run.  [default: 1]")
 @click.option("--advice-tokens", type=int, help="The most that a baseline may add to a request.  [default: 2000]")
 @click.option("--only", metavar="ENV,...", help="Run only these of an experiment file's environments.")

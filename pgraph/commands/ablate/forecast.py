@@ -32,10 +32,10 @@ def forecast(subject: Subject, models: Mapping[Role, Model]) -> Forecast:
         steps = min(PROBED, count) * asked / count + sum(_steps_asked_again(subject, each) for each in episodes)
     else:
         # Unless no reply can be replayed, an edge is taken to change half of the steps.
-        episodes_paid = count + min(PROBED, count) + count * edges * (1 if env.agent else 0.5)
+        episodes_paid = count + min(PROBED, count) + count * edges * (0.5 if env.attachment.asks_model else 1)
         steps = episodes_paid * math.ceil((settings.max_steps or env.max_steps) / 2)
     times = steps / per
-    is_priced = not env.agent and all(model.price for model in models.values())
+    is_priced = env.attachment.asks_model and all(model.price for model in models.values())
     return Forecast(
         calls=math.ceil(step_cost.calls * times),
         tokens=round(step_cost.tokens * times),
@@ -59,7 +59,8 @@ def _steps_asked_again(subject: Subject, episode: Episode) -> int:
     """Over all edges. Advice looks a step ahead, so an edge counts from the step before it is first offered."""
     graph, experiment = subject.graph, subject.experiment
     mode = mode_named(experiment.settings.mode)
-    if experiment.env.agent or experiment.settings.adviser or not (mode.binds or mode.advises_steps):
+    replays = experiment.env.attachment.asks_model and (mode.binds or mode.advises_steps)
+    if experiment.settings.adviser or not replays:
         return len(graph.edges) * _paid(subject, episode.steps)
     moves = moves_of(graph, episode, experiment.settings.mode)
     first_offers = {edge: index for index, move in reversed(list(enumerate(moves))) for edge in move.offered}
@@ -79,7 +80,7 @@ def _paid(subject: Subject, steps: Sequence[Step]) -> int:
 def _usual_step(subject: Subject, models: Mapping[Role, Model]) -> Usage:
     experiment = subject.experiment
     asked = [models[role] for role in ("solver", *experiment.env.roles) if not isinstance(models[role], NoModel)]
-    if not (asked or experiment.env.agent):
+    if not asked and experiment.env.attachment.asks_model:
         return Usage()
     tools = compact_json([spec.declaration for spec in experiment.tools.values()])
     task = fmean(estimated_tokens(each.input) for each in subject.tasks)

@@ -85,7 +85,7 @@ class Trials:
 
     def _is_free(self, episode: Episode) -> bool:
         env = self._subject.experiment.env
-        return env.simulated and not env.agent and not any(used.calls for used in episode.usage.values())
+        return env.simulated and env.attachment.asks_model and not any(used.calls for used in episode.usage.values())
 
     async def _run(self, graph: Graph, tasks: Sequence[Task], name: str, repeat: int) -> list[Episode]:
         purpose = self._assembly.using(graph, Purpose("validate", method=name))

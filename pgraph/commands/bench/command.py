@@ -60,7 +60,7 @@ class BenchRun:
         episodes = await self._trajectories() if plan.learners else []
         agents = {each.name: await self._agent(each, episodes) for each in plan.methods}
         self._look([agent.key for agent in agents.values()])
-        if self._table.floor is None and not self._experiment.env.agent:  # only the agent itself can give a score
+        if self._table.floor is None and self._runner.attachment.runs_tools:  # or only the agent can give a score
             self._table.floor = await self._floor()
         for method in plan.methods:
             self._outcomes[method.name] = outcomes = await self._test(method, agents[method.name])
@@ -69,7 +69,7 @@ class BenchRun:
 
     async def _evolve(self) -> BudgetSpent | None:
         training = self._training
-        if not self._experiment.env.agent:  # its calls could not be replayed
+        if self._runner.attachment.asks_model:  # or its calls could not be replayed
             # What an earlier --no-test start scored is replayed call by call, so that the ledger sees it.
             self._run.records.forget_phase("validation", training.assembly.guided(training.graph).key)
         stop = await training.run(after_round=training.save_graph)

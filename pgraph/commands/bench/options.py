@@ -1,6 +1,7 @@
 """The settings of `bench` as typed keywords. docs/bench.md describes each."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pgraph.commands.bench.baselines.method import Method
@@ -16,6 +17,7 @@ class BenchOptions(EvolveOptions, total=False):
     only: Sequence[str] | None
     variants: Mapping[str, Mapping[str, Any]] | None
     seeds: Sequence[int] | str | None
+    graphs_from: str | Path | None
     repeats: int | None
     advice_tokens: int | None
     learning_calls: int | None

@@ -13,6 +13,7 @@ from pgraph.commands.bench.baselines.script.notation import ScriptNotation, Scri
 from pgraph.commands.bench.folders import Part
 from pgraph.commands.bench.methods import PGRAPH, BenchMethod, methods_named
 from pgraph.commands.bench.settings import BenchSettings, by_name, listed
+from pgraph.commands.bench.transfer import graph_from
 from pgraph.compare.standings import REACT
 from pgraph.core.environment import Environment
 from pgraph.core.plugins import blamed
@@ -173,6 +174,8 @@ def _runs(env: str | Environment, fields: dict[str, Any], place: str) -> Iterato
     first = settings if settings.has_model else settings.model_copy(update={"model": models[0]})
     referees = {f"{role}_model": first.model_for(role) for role in ("judge", "user")} if settings.models else {}
     loaded = experiments.load_experiment(env, settings.model_copy(update={"rounds": 0, "once": False}))
+    if settings.graphs_from:
+        fields = {**fields, "graph": graph_from(settings.graphs_from, loaded.env.name, settings.seed), "rounds": 0}
     for position, model in enumerate(models):
         name = redact_command(model.name)
         twins = sum(redact_command(earlier.name) == name for earlier in models[:position])
@@ -216,7 +219,8 @@ def _run_plan(
         raise InputError("With --no-test, methods are compared on the validation split, which is empty.")
     if settings.is_graph_alone and (advised := [each.name for each in chosen if each.mode not in (None, "strict")]):
         raise InputError(f"{advised[0]} needs a solver, and --model none has none. Give --methods {PGRAPH}.")
-    if loaded.env.agent and (binding := [each.name for each in chosen if each.mode not in (None, "advised")]):
+    binding = [each.name for each in chosen if each.mode not in (None, "advised")]
+    if binding and not loaded.env.attachment.runs_tools:
         raise InputError(f"{binding[0]} takes the solver's place, and your own agent can only be advised.")
     if not loaded.splits.train and plan.learners:
         raise InputError(f"The train split is empty, so {plan.learners[0]} has nothing to learn from.")

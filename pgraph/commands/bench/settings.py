@@ -1,5 +1,6 @@
 """The settings that `bench` has beside those of `evolve`."""
 
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
@@ -56,6 +57,7 @@ class BenchSettings(Settings):
     only: Annotated[list[str], _LISTED] = []  # noqa: RUF012
     variants: _Entries = Field({}, exclude=True)
     seeds: _Seeds | None = Field(None, exclude=True)
+    graphs_from: Path | None = Field(None, exclude=True)
     repeats: int = Field(1, ge=1, le=100)
     advice_tokens: int = Field(2000, ge=100)
     learning_calls: PositiveInt | None = None
@@ -65,4 +67,10 @@ class BenchSettings(Settings):
     def _has_one_kind_of_seed(self) -> Self:
         if self.seeds and "seed" in self.model_fields_set:
             raise ValueError("give --seed or --seeds, not both. To keep the same splits for all, add --split-seed.")
+        return self
+
+    @model_validator(mode="after")
+    def _trains_no_given_graph(self) -> Self:
+        if self.graphs_from and (self.rounds or self.once or self.variants or self.start_from):
+            raise ValueError("--graphs-from tests graphs as they are, so it takes no rounds and no variants.")
         return self

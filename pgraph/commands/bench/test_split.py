@@ -37,10 +37,11 @@ class Scoring:
         return replace(outcomes, courses=courses)
 
     def _are_timed(self, episodes: Sequence[Episode]) -> bool:
-        """A user's own agent asks its model out of our sight, and a reply from a file takes no time."""
+        """An agent may ask its model out of our sight, and a reply from a file takes no time."""
         roles = {role for episode in episodes for role in episode.usage} - set(ENVIRONMENT_ROLES)
         models = [model for role, model in self.runner.models.models.items() if role in roles]
-        return not self.runner.env.agent and not any(isinstance(each, ExternalModel | RecordedModel) for each in models)
+        from_files = any(isinstance(each, ExternalModel | RecordedModel) for each in models)
+        return self.runner.attachment.asks_model and not from_files
 
     async def copy(self, agent: Agent, purpose: Purpose, earlier: dict[int, Outcomes]) -> Outcomes | None:
         """The first seed's outcomes, if this agent is seen to be deterministic.

@@ -46,7 +46,7 @@ class Sample:
     @property
     def can_run(self) -> bool:
         """Real tools are never called, and a simulated user would need a model."""
-        return self.env.simulated and not self.env.agent and "user" not in self.env.roles
+        return self.env.simulated and self.env.attachment.runs_tools and "user" not in self.env.roles
 
     async def survey(self) -> list[Episode]:
         """Each task as an agent gets it, with a call of each read tool whose arguments are known."""

@@ -68,7 +68,7 @@ class Workbench(Library):
 
     @property
     def tools(self) -> dict[str, Callable[..., Awaitable[str]]]:
-        probe = {"probe": self.probe} if self._env.simulated and not self._env.agent else {}
+        probe = {"probe": self.probe} if self._env.simulated and self._env.attachment.runs_tools else {}
         return {**super().tools, "try": self.try_draft, **probe, "submit": self.submit}
 
     @cached_property

@@ -46,11 +46,9 @@ class OwnAgentRunner(Runner):
     passed_keys: Sequence[str] = field(default=(), kw_only=True)
     """The providers' keys that an agent which is a program may have."""
 
-    async def attachment(self, agent: Agent, task: Task, purpose: Purpose) -> Attachment:
-        """As it shows in this episode, which is stored like any other."""
-        if not self.records.episode(task.id, 0, self._solver(agent).key):
-            self.records.set(_ATTACHMENT, None)
-            await self.episode(agent, task, purpose)
+    @property
+    def attachment(self) -> Attachment:
+        """As it showed in the run's first episode."""
         return ATTACHMENTS[self.records.get(_ATTACHMENT) or self.env.attachment.name]
 
     async def batch(

@@ -20,8 +20,6 @@ def on_workers(runner: Runner, settings: Settings) -> Iterator[Runner]:
     env = runner.env
     if settings.workers and settings.scheduler:
         raise InputError("Give --workers to start workers here, or --scheduler to use a cluster's, and not both.")
-    if env.agent:
-        raise InputError("Your own agent runs in one process. Leave out --workers and --scheduler.")
     if not find_spec("distributed"):
         raise InputError(lacking_extra("Running on workers", "dask"))
     from pgraph.runtime.workers.cluster import connect

@@ -106,14 +106,14 @@ class Conversation:
             steps += map(copy, unseen)
             heard[0].message, heard[0].advice, heard[0].auto = decided.message, decided.advice, decided.auto
         else:
-            steps += _passed_over(steps)
+            steps += passed_over(steps)
         steps += map(self.guide.read, heard)
         contents = {result.get("tool_call_id"): result.get("content") for result in exchange.results}
         for step, call in zip(heard, exchange.reply.get("tool_calls") or (), strict=False):
             self._results[id(step)] = contents[call["id"]] or ""
         if exchange.others:
             self._others[id(heard[-1])] = exchange.others
-            steps += _passed_over(steps)
+            steps += passed_over(steps)
 
     def _id_of(self, reply: Message) -> str:
         calls = reply.get("tool_calls") or ()
@@ -160,7 +160,7 @@ def _waiting(steps: Sequence[Step]) -> list[dict[str, Any]]:
     return [] if start is None else calls_of(steps[start])[len(steps) - start :]
 
 
-def _passed_over(steps: Sequence[Step]) -> list[Step]:
+def passed_over(steps: Sequence[Step]) -> list[Step]:
     return [Step(call["function"]["name"], error="reply", observation=_NOT_RUN) for call in _waiting(steps)]
 
 

@@ -10,13 +10,13 @@ from typing import cast
 from pgraph.core.episode import Step
 from pgraph.core.model import Model, Reply, Request, Role, Usage
 from pgraph.core.text import digest
-from pgraph.errors import InputError, PgraphError, Spoiled
+from pgraph.errors import InputError, Spoiled
 from pgraph.runtime.concurrency import background_loop
 from pgraph.runtime.external.guide import Guide
 from pgraph.runtime.external.memory import Memory
 from pgraph.runtime.external.proxy.chat_request import ChatRequest
 from pgraph.runtime.external.proxy.conversation import Conversation
-from pgraph.runtime.external.proxy.errors import BadRequest
+from pgraph.runtime.external.proxy.errors import BadRequest, HttpError
 from pgraph.runtime.external.proxy.relay import Completion, ModelFault, relay, require_native_calls
 from pgraph.runtime.external.proxy.server import Server, new_key
 from pgraph.runtime.llm.no_model import NoModel
@@ -53,7 +53,7 @@ class EpisodeProxy:
         self.is_scoring = False
         self.conversation: Conversation | None = None
         """The longest with tools. Any other is taken for a side question, such as for a summary."""
-        self.stop: PgraphError | None = None
+        self.stop: Exception | None = None
         """What ends the run, even if the agent catches the error that it was given."""
         self.fault = ""
         """Why the latest request got no reply, if that concerns this episode alone."""
@@ -88,7 +88,9 @@ class EpisodeProxy:
         self._under_way.add(task := cast("asyncio.Task[object]", asyncio.current_task()))
         try:
             return await (self._judged(request) if self.is_scoring else self._relayed(request))
-        except PgraphError as error:
+        except HttpError:
+            raise
+        except Exception as error:  # noqa: BLE001 - raised again when the agent returns
             self.stop = error
             raise BadRequest(str(error)) from None
         finally:

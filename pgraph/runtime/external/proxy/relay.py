@@ -1,15 +1,16 @@
 """Answering one request of an agent. pgraph's solver decides, and asks the model in the agent's own words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pgraph.agents.forms import NativeForm
-from pgraph.agents.solver import Solver
+from pgraph.agents.solver import Solver, with_finish_last
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Ask, Ending, Message, Model, Reply, Request, Role, Usage
 from pgraph.core.profile import Profile
 from pgraph.errors import InputError
-from pgraph.runtime.external.proxy.conversation import Conversation
+from pgraph.runtime.external.proxy.conversation import Conversation, passed_over
 from pgraph.runtime.external.proxy.errors import BadRequest
 
 MOST_REFUSALS = 5
@@ -46,7 +47,8 @@ async def relay(conversation: Conversation, ask: Ask, profile: Profile) -> Compl
     solver = _AgentsSolver(conversation.guide.adviser, profile, conversation=conversation)
     while (step := await solver.decide(situation)).error:
         conversation.steps.append(step)
-        if sum(bool(reply.message) for reply in replies) >= MOST_REFUSALS and not solver.has_queued(situation):
+        if len(replies) >= MOST_REFUSALS:
+            conversation.steps.extend(passed_over(conversation.steps))
             step = _said(step.observation.removeprefix("Error: "))
             break
     if step.ends == "failed":
@@ -60,11 +62,8 @@ async def relay(conversation: Conversation, ask: Ask, profile: Profile) -> Compl
 class _AgentsSolver(Solver):
     conversation: Conversation = field(kw_only=True)
 
-    def has_queued(self, situation: Situation) -> bool:
-        return self._queued(situation) is not None
-
-    def _queued(self, situation: Situation) -> Step | None:
-        step = super()._queued(situation)
+    def _queued(self, situation: Situation, turn: Sequence[Step]) -> Step | None:
+        step = super()._queued(situation, turn)
         return step and self._offered(step)
 
     def _automatic(self, situation: Situation) -> Step | None:
@@ -85,7 +84,8 @@ class _AgentsSolver(Solver):
         if not reply.message:
             raise ModelFault(f"The model met {reply.fault.rstrip('.') or 'an empty reply'}.")
         if reply.ending == "complete" and reply.message.get("tool_calls"):
-            return self._offered(NativeForm().read(reply, len(situation.episode.steps)))
+            step = NativeForm().read(reply, len(situation.episode.steps))
+            return self._offered(with_finish_last(step, conversation.guide.answer_tool))
         # What is left of a call that was cut off may be valid, so only the text goes on.
         message = {key: value for key, value in reply.message.items() if key != "tool_calls"}
         return conversation.guide.read(Step(text=reply.text, message=message))
