@@ -1,6 +1,7 @@
-"""The two gates under noise, at equal cost: python -m experiments.cost.noise
+"""An ablation of the gate under noise, at equal cost: python -m experiments.cost.noise
 
-The round loop, the gates and the final verdict are pgraph's own. An episode is one weighted coin.
+Each row takes one rule out of the default gate, or adds one. The round loop and the gate are pgraph's own, and an
+episode is one weighted coin.
 """
 
 import asyncio
@@ -9,43 +10,44 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 
 import click
-from pgraph.evolution.proposer import Proposer
-from pgraph.evolution.round_rules import DEFAULT, PAPER, RoundRules
 
-from pgraph import Edge, Edits, Episode, Graph, Step, Task
-from pgraph.compare.comparison import Comparison
+from pgraph import Candidate, Edge, Edits, Episode, Gate, Graph, Judgement, Search, Step, Task
 from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
+from pgraph.evolution.gates import DefaultGate, PaperGate, training_pairs, validation_pairs
+from pgraph.evolution.history import mean_score
 from pgraph.evolution.loop import Evolution
-from pgraph.evolution.parts import Evidence, Refiner
-from pgraph.evolution.search import Search
-from pgraph.evolution.vetting import StructuralVetting
+from pgraph.evolution.pairs import Pair, chunks, cross_section, gain, lead
+from pgraph.evolution.parts import Evidence, Refiner, RefinerModel
+from pgraph.evolution.proposals import FirstProposal
+from pgraph.evolution.use import GraphUse
+from pgraph.evolution.vetting import Vetting
 
-TRAIN, VALIDATION, TEST, BATCH = 100, 20, 100, 20
+TRAIN, TEST, BATCH = 100, 100, 20
 REACH = 0.3
 """The share of tasks that an edit touches."""
 PROPOSAL = 3
 """What the refiner's call costs, in episodes."""
-BUDGET = VALIDATION + 10 * (BATCH + PROPOSAL + VALIDATION)
-"""Ten rounds of the paper's protocol. Its guide calls are not charged, so that only the gates differ."""
 
 
 class Coins(Refiner):
     """Tasks of varied difficulty, and a blind refiner: an edit is as likely to harm as to help."""
 
-    def __init__(self, seed: int, spread: float) -> None:
+    def __init__(self, seed: int, spread: float, bundle: int, validation: int) -> None:
         self._draw, self._edits, self._spread = random.Random(f"coins:{seed}"), random.Random(f"edits:{seed}"), spread
-        self.tasks = [Task(id=str(number), input="A task.") for number in range(TRAIN + VALIDATION + TEST)]
+        self.tasks = [Task(id=str(number), input="A task.") for number in range(TRAIN + validation + TEST)]
         self._base = {task.id: self._edits.betavariate(2, 2) for task in self.tasks}
         self._effects: dict[str, dict[str, float]] = {}
         self._played: dict[tuple[str, int, str], Episode] = {}
-        self.spent = 0
+        self._bundle, self.spent = bundle, 0
 
     async def propose(self, evidence: Evidence) -> Edits:
         self.spent += PROPOSAL
-        name, effect = f"edit{evidence.number}", self._edits.gauss(0, self._spread)
-        self._effects[name] = {task.id: effect for task in self.tasks if self._edits.random() < REACH}
-        return Edits(add_edges=(Edge(source="Start", target="End", guidance=name),))
+        names = [f"edit{evidence.number}.{part}" for part in range(self._bundle)]
+        for name in names:
+            effect = self._edits.gauss(0, self._spread)
+            self._effects[name] = {task.id: effect for task in self.tasks if self._edits.random() < REACH}
+        return Edits(add_edges=tuple(Edge(source="Start", target="End", guidance=name) for name in names))
 
     def _touching(self, graph: Graph, task: Task) -> list[str]:
         return [edge.guidance for edge in graph.edges if task.id in self._effects.get(edge.guidance, ())]
@@ -69,36 +71,124 @@ class Coins(Refiner):
         return self._played[key]
 
 
-async def trial(rules: RoundRules, seed: int, spread: float) -> tuple[float, bool, int]:
-    """The true gain on the test tasks, whether the verdict claims one, and the edits kept."""
-    coins, first = Coins(seed, spread), Graph.smallest()
+class NoEarlyStop(DefaultGate):
+    async def race(self, candidate: Candidate, search: Search) -> None:
+        for each in (search.parent, candidate):
+            await search.validate(each)
+
+
+class NoTieBreak(DefaultGate):
+    async def break_tie(self, candidate: Candidate, search: Search) -> Judgement:
+        return Judgement(False, "")
+
+
+class Screen(DefaultGate):
+    """Refuses, with no validation, a candidate that changes failed training episodes and mends none."""
+
+    async def judge(self, candidate: Candidate, search: Search) -> Judgement:
+        failed = {task.id: episode for task, episode in search.batch if episode.score < 1}
+        pairs: list[Pair] = []
+        for tasks in chunks([task for task, _ in search.batch if task.id in failed], 4):
+            pairs += map(Pair, tasks, (failed[t.id] for t in tasks), await search.run(candidate.graph, tasks, "screen"))
+            if gain(pairs) > 0:
+                break
+        if gain(pairs) <= 0 and any(pair.retained is not pair.candidate for pair in pairs):
+            return Judgement(False, "")
+        return await super().judge(candidate, search)
+
+
+class GiveUp(DefaultGate):
+    """Stops validating a candidate that is two standard deviations behind."""
+
+    async def race(self, candidate: Candidate, search: Search) -> None:
+        await search.validate(candidate, len(search.parent.episodes[:10]))
+        if lead(validation_pairs(candidate, search)) > -2:
+            await super().race(candidate, search)
+
+
+class Confirm(DefaultGate):
+    """Unless the lead is clear, both graphs run afresh where they differed, in up to three draws."""
+
+    async def judge(self, candidate: Candidate, search: Search) -> Judgement:
+        verdict, pairs = await super().judge(candidate, search), validation_pairs(candidate, search)
+        if not verdict.accepted or lead(pairs) >= 2:
+            return verdict
+        pairs = pairs if gain(pairs) else await training_pairs(candidate.graph, search)
+        fresh: list[Pair] = []
+        for draw, most in enumerate((4, 8, 8), 1):
+            if abs(lead(fresh)) < 1.4:
+                tasks, repeat = [pair.task for pair in cross_section(pairs, most)], 3 * search.number + draw
+                runs = [await search.run(each.graph, tasks, "confirm", repeat) for each in (search.parent, candidate)]
+                fresh += map(Pair, tasks, *runs)
+        return Judgement(lead(fresh) >= 0.5, "")
+
+
+class TakeBack(DefaultGate):
+    """Judges a rejected bundle again, without each edit whose removal mends three of its training failures."""
+
+    async def judge(self, candidate: Candidate, search: Search) -> Judgement:
+        verdict, bundle = await super().judge(candidate, search), candidate.graph
+        added = [edge for edge in bundle.edges if edge not in search.parent.graph.parts]
+        if verdict.accepted or len(added) < 2:
+            return verdict
+        pairs = await training_pairs(bundle, search)
+        failed = [pair for pair in pairs if pair.candidate is not pair.retained and pair.candidate.score < 1]
+        worst = sorted(failed, key=lambda pair: pair.difference)[:3]
+        best = mean_score([pair.candidate for pair in worst])
+        for edge in added if worst else ():
+            rest = candidate.graph.replace(edges=tuple(each for each in candidate.graph.edges if each != edge))
+            score = mean_score(await search.run(rest, [pair.task for pair in worst], "split"))
+            if score > best and rest.parts != search.parent.graph.parts:
+                candidate.graph, candidate.episodes, candidate.score, best = rest, [], None, score
+        return verdict if candidate.graph is bundle else await super().judge(candidate, search)
+
+
+GATES: dict[str, tuple[type[Gate], bool]] = {
+    "default": (DefaultGate, True),
+    "- replay": (DefaultGate, False),
+    "- early stop": (NoEarlyStop, True),
+    "- tie-break": (NoTieBreak, True),
+    "+ screen": (Screen, True),
+    "+ give up": (GiveUp, True),
+    "+ confirm": (Confirm, True),
+    "+ take back": (TakeBack, True),
+    "paper": (PaperGate, False),
+}
+"""Each with whether unchanged episodes are replayed."""
+WORLDS = [(0.1, 1, 20), (0.25, 1, 20), (0.25, 3, 20), (0.25, 1, 100)]
+"""The spread of an edit's effect, the edits in a proposal, and the validation tasks."""
+
+
+async def trial(name: str, seed: int, spread: float, bundle: int = 1, size: int = 20) -> float:
+    """The true gain on the test tasks, for the episodes of ten rounds of the paper's protocol."""
+    budget = size + 10 * (BATCH + PROPOSAL + size)
+    coins, first, (gate, replays) = Coins(seed, spread, bundle, size), Graph.smallest(), GATES[name]
     train, validation, test = coins.tasks[:TRAIN], coins.tasks[TRAIN:-TEST], coins.tasks[-TEST:]
     search, last = Search(first, validation, coins.evaluate), first
-    proposer = Proposer(coins, StructuralVetting(()), search)
-    evolution = Evolution(rules, search, proposer, rules.gate(), train, BATCH, seed, revisions=0)
+    drafter = FirstProposal(search, train, Vetting({}, GraphUse()), RefinerModel(), "", (), coins)
+    evolution = Evolution(search, drafter, gate(), train, BATCH, seed, replays)
     await evolution.start()
-    async for _ in evolution.run(BUDGET):
-        if coins.spent > BUDGET:
+    async for _ in evolution.run(budget):
+        if coins.spent > budget:
             break
         last = evolution.graph
-    react = await coins.evaluate(first, test, Purpose("test"), 0)
-    verdict = Comparison.of(react, await coins.evaluate(last, test, Purpose("test"), rules.repeat(1))).verdict
-    gain = fmean(coins.chance(last, task) - coins.chance(first, task) for task in test)
-    return gain, verdict == "clear gain", len(last.edges) - 1
+    return fmean(coins.chance(last, task) - coins.chance(first, task) for task in test)
 
 
 @click.command(help=__doc__)
-@click.option("--runs", default=400)
+@click.option("--runs", default=80)
 @click.option("--first-seed", default=10_000, help="Seeds below 10,000 were used in tuning.")
 def main(runs: int, first_seed: int) -> None:
-    click.echo("| Spread of effects | Gate | True gain | End worse | Verdict claims a gain | Edits kept |")
-    for spread in (0.1, 0.25, 0.0):
-        for name, rules in (("paper", PAPER), ("default", DEFAULT)):
-            trials = [asyncio.run(trial(rules, first_seed + run, spread)) for run in range(runs)]
-            gains, claims, kept = zip(*trials, strict=True)
+    seeds = range(first_seed, first_seed + runs)
+    click.echo("| Spread of effects | Edits at once | Validation | Gate | True gain | Beside the default | End worse |")
+    for spread, bundle, size in WORLDS:
+        gains: dict[str, list[float]] = {}
+        for name in (name for name in GATES if bundle > 1 or name != "+ take back"):
+            own = gains[name] = [asyncio.run(trial(name, seed, spread, bundle, size)) for seed in seeds]
+            apart = [ours - theirs for ours, theirs in zip(own, gains["default"], strict=True)]
             click.echo(
-                f"| {spread} | {name} | {fmean(gains):+.3f} ± {stdev(gains) / runs**0.5:.3f} "
-                f"| {fmean(gain < 0 for gain in gains):.1%} | {fmean(claims):.1%} | {fmean(kept):.1f} |"
+                f"| {spread} | {bundle} | {size} | {name} | {fmean(own):+.3f} "
+                f"| {fmean(apart):+.3f} ± {stdev(apart) / runs**0.5:.3f} | {fmean(each < 0 for each in own):.0%} |"
             )
 
 

@@ -37,8 +37,8 @@ class DefaultGate(RetainingGate):
         if before is None:
             return Judgement(True, f"validation {after:.2f}, which the starting graph could not reach")
         reason = f"validation {before:.2f} -> {after:.2f}"
-        if after != before:
-            return Judgement(after > before, reason)
+        if ahead := gain(validation_pairs(candidate, search)):  # on the tasks where neither episode was spoiled
+            return Judgement(ahead > 0, reason)
         accepted, why = await self.break_tie(candidate, search)
         return Judgement(accepted, f"{reason}, and {why}")
 
@@ -107,6 +107,7 @@ def _first_look(search: Search) -> int:
 
 
 def _best_margin(one: Candidate, rival: Candidate, search: Search) -> float:
-    """One graph's total score less its rival's, if every task that either has not run went its way."""
-    best = sum(each.score for each in one.episodes) + len(search.validation) - len(one.episodes)
+    """One graph's total score less its rival's, if every task that either has no score for went its way."""
+    best = sum(1 if each.is_spoiled else each.score for each in one.episodes)
+    best += len(search.validation) - len(one.episodes)
     return round(best - sum(each.score for each in rival.episodes), 9)

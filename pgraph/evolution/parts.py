@@ -28,7 +28,7 @@ def _no_objection(edits: Edits) -> None:
     return None
 
 
-async def no_refiner_model(request: Request) -> Reply:
+async def no_refiner_model(request: Request, number: int = 0) -> Reply:
     raise InputError("The refiner asked a model, and there is none. Name one with --refiner-model.")
 
 
@@ -36,7 +36,7 @@ async def no_refiner_model(request: Request) -> Reply:
 class RefinerModel:
     """Counts its replies, stored ones too, so that a resumed run meets the cap where the first start did."""
 
-    complete: Callable[[Request, int], Awaitable[Reply]]
+    complete: Callable[[Request, int], Awaitable[Reply]] = no_refiner_model
     """Takes the round's number too."""
     most_replies: int | None = None
     replies: int = 0

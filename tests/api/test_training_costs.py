@@ -1,7 +1,5 @@
 import pytest
 
-from pgraph import Listener
-from pgraph.errors import PgraphError, Stopped
 from tests.support.benching import compare, desk
 from tests.support.scripted import Scripted
 
@@ -32,18 +30,10 @@ def test_rounds_that_are_added_later_cost_what_they_would_have_at_once():
     assert (added.methods["pgraph"].training, added.calls) == (whole.methods["pgraph"].training, whole.calls)
 
 
-def test_training_tokens_end_the_rounds_at_the_same_place_after_a_stop():
-    def rounds(**settings):
-        result = compare(methods="pgraph", protocol="paper", **{"rounds": 4, "batch": 2, **settings})
-        return len(result.tables[0].rounds["pgraph"]), result.methods["pgraph"].training
-
-    _, first = rounds(rounds=1)
-    assert rounds(training_tokens=first.tokens) == (1, first)
-
-    class Stopping(Listener):
-        def on_episode(self, episode, purpose):
-            raise Stopped("In the second round.")
-
-    with pytest.raises(PgraphError, match="In the second round"):
-        rounds(training_tokens=first.tokens + 1, listener=Stopping())
-    assert rounds(training_tokens=first.tokens + 1)[0] == 2
+@pytest.mark.parametrize("protocol", ["default", "paper"])
+@pytest.mark.parametrize("most", [8_000, 30_000])
+def test_training_tokens_are_a_hard_limit_however_often_the_run_is_started(protocol, most):
+    settings = {"methods": "pgraph", "protocol": protocol, "rounds": 40, "batch": 2, "training_tokens": most}
+    first, again = compare(**settings), compare(**settings)
+    assert 0 < first.methods["pgraph"].training.tokens <= most and first.status == "finished"
+    assert again.methods["pgraph"].training == first.methods["pgraph"].training

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import pgraph
+from tests.support import parcels
 
 TASK = """
 import pgraph
@@ -55,3 +56,16 @@ def test_a_solved_run_has_no_diagnosis_and_says_once_why_it_ended(cli):
     output = evolve(cli)
     assert "Commonest" not in output
     assert output.count("Nothing is left to learn") == 1
+
+
+def test_the_diagnosis_is_of_the_retained_graph_and_not_of_the_one_that_it_replaced():
+    def score(task, episode):
+        return (0.5, f"Half of {task.id}.") if episode.tools else (0, "Nothing was done.")
+
+    class Tracking(pgraph.Refiner):
+        def propose(self, evidence):
+            edges = parcels.edges(("Start", "resend"), ("resend", "End"))
+            return pgraph.Edits(add_nodes=[{"id": "resend"}], add_edges=edges)
+
+    result, _ = parcels.evolve(env=parcels.environment(score=score), model="none", refiner=Tracking())
+    assert result.diagnosis and "Nothing was done" not in str(result.diagnosis) and "vary" in result.diagnosis[-1]

@@ -1,7 +1,6 @@
 """The default gate: what it keeps, what it refuses, and what it pays to find out."""
 
 import asyncio
-import random
 from collections import Counter
 from statistics import fmean
 
@@ -14,7 +13,7 @@ from pgraph.core.model import Usage
 from pgraph.core.purpose import Purpose
 from pgraph.evolution.gates import DefaultGate
 from pgraph.evolution.search import Candidate, Search
-from tests.support.parcels import HARMFUL, HELPFUL, decisions, edges, environment, evolve, prompts, tasks
+from tests.support.parcels import HARMFUL, HELPFUL, decisions, edges, environment, evolve, tasks
 
 SMALL = Graph.smallest()
 LARGE = Edits.model_validate(HARMFUL).apply(SMALL)
@@ -22,24 +21,22 @@ SCORE_PAIRS = st.lists(st.tuples(*[st.sampled_from([0, 0.1, 0.2, 0.3, 0.5, 1])] 
 
 
 class Trial:
-    """Each task has a score under the retained graph and one under the candidate. `fresh` scores later draws."""
+    """Each task has a score under the retained graph and one under the candidate."""
 
-    def __init__(self, validation, training=((0, 1),), fresh=None, graphs=(SMALL, LARGE), simulated=False, paid=False):
+    def __init__(self, validation, training=((0, 1),), graphs=(SMALL, LARGE), paid=False):
         self.usage = {"solver": Usage(1, 100)} if paid else {}
-        self.graphs, self.fresh, self.ran = graphs, fresh, Counter()
+        self.graphs, self.steps, self.ran = graphs, (1, 1), Counter()
         self.train = [Task(id=f"t{n}", input="x", data={"scores": each}) for n, each in enumerate(training)]
         held_out = [Task(id=f"v{n}", input="x", data={"scores": each}) for n, each in enumerate(validation)]
-        self.gate, self.search = DefaultGate(), Search(graphs[0], held_out, self.evaluate, simulated)
+        self.gate, self.search = DefaultGate(), Search(graphs[0], held_out, self.evaluate)
         asyncio.run(self.gate.measure(self.search.retained, self.search))
 
     async def evaluate(self, graph, tasks, purpose, repeat):
         self.ran[purpose._replace(round=None).label] += len(tasks)
         side, episodes = self.graphs.index(graph), []
         for task in tasks:
-            noisy = repeat and self.fresh
-            score = self.fresh(task, side) if noisy else task.data["scores"][side]
-            step = Step(text=str(repeat) if noisy else "", advice=graph.digest)
-            episodes.append(Episode(task.id, task.input, steps=[step], score=score, usage=self.usage))
+            score, steps = task.data["scores"][side], [Step()] * self.steps[side]
+            episodes.append(Episode(task.id, task.input, steps=steps, score=score, usage=self.usage))
         return episodes
 
     def judge(self, number=1):
@@ -53,14 +50,9 @@ def gain(pairs):
     return round(sum(after - before for before, after in pairs), 9)
 
 
-def as_stored(task, side):
-    return task.data["scores"][side]
-
-
-@given(SCORE_PAIRS, SCORE_PAIRS, st.booleans(), st.booleans(), st.booleans())
-def test_a_lower_validation_score_is_never_accepted(validation, training, shrinks, flattered, paid):
-    fresh = (lambda task, side: side) if flattered else None
-    trial = Trial(validation, training, fresh, (LARGE, SMALL) if shrinks else (SMALL, LARGE), paid=paid)
+@given(SCORE_PAIRS, SCORE_PAIRS, st.booleans(), st.booleans())
+def test_a_lower_validation_score_is_never_accepted(validation, training, shrinks, paid):
+    trial = Trial(validation, training, (LARGE, SMALL) if shrinks else (SMALL, LARGE), paid=paid)
     verdict = trial.judge()
     assert gain(validation) >= 0 or not verdict.accepted
     kept = trial.candidate if verdict.accepted else trial.search.retained
@@ -87,39 +79,10 @@ def test_a_graph_that_was_never_beaten_gets_a_whole_score_only_where_no_test_fol
     assert evolve(HARMFUL, env=env, test=test)[0].validation == score
 
 
-@given(SCORE_PAIRS, st.booleans())
-def test_a_real_win_with_no_loss_is_kept_on_any_number_of_tasks(pairs, noisy):
-    wins = [(0, 1), *map(sorted, pairs)]
-    assert Trial(wins[::-1], fresh=as_stored if noisy else None).judge().accepted
-
-
-@pytest.mark.parametrize("count", [4, 5, 10])
-def test_a_clear_win_of_a_noisy_solver_is_nearly_always_kept(count):
-    draw = random.Random(count)
-
-    def score(task, side):
-        return float(draw.random() < (0.1, 0.9)[side])
-
-    trials = [Trial([(score(0, 0), score(0, 1)) for _ in range(count)], fresh=score) for _ in range(100)]
-    assert sum(trial.judge().accepted for trial in trials) >= 95
-
-
 @given(SCORE_PAIRS)
-def test_a_win_that_fresh_episodes_do_not_repeat_is_refused(validation):
-    assert not Trial(validation, fresh=lambda task, side: 0.5).judge().accepted
-
-
-def test_noise_is_seldom_taken_for_learning():
-    draw = random.Random(0)
-
-    def coin(*_):
-        return draw.randint(0, 1)
-
-    def pairs():
-        return [(coin(), coin()) for _ in range(20)]
-
-    trials = [Trial(pairs(), pairs(), coin, paid=True) for _ in range(200)]
-    assert sum(trial.judge().accepted for trial in trials) <= 40  # the paper's rule keeps 56%
+def test_a_real_win_with_no_loss_is_kept_on_any_number_of_tasks(pairs):
+    wins = [(0, 1), *map(sorted, pairs)]
+    assert Trial(wins[::-1]).judge().accepted
 
 
 @given(st.lists(st.sampled_from([0, 0.1, 0.7, 1]), min_size=1, max_size=20), st.booleans())
@@ -128,15 +91,39 @@ def test_a_tie_is_kept_only_if_the_graph_shrinks(scores, shrinks):
     assert Trial(same, same, graphs=(LARGE, SMALL) if shrinks else (SMALL, LARGE)).judge().accepted == shrinks
 
 
-def test_a_tie_is_kept_for_a_gain_in_training_that_is_confirmed():
-    assert Trial([(1, 1)] * 5, fresh=as_stored).judge().accepted
-    assert not Trial([(1, 1)] * 5, fresh=lambda task, side: 0).judge().accepted
+@pytest.mark.parametrize(("training", "accepted"), [((0, 1), True), ((1, 0), False)])
+def test_a_tie_goes_to_the_graph_that_is_better_in_training(training, accepted):
+    assert Trial([(1, 1)] * 5, [training], (SMALL, LARGE) if accepted else (LARGE, SMALL)).judge().accepted == accepted
 
 
-def test_a_candidate_that_mends_no_training_failure_costs_no_validation():
-    trial = Trial([(0, 1)] * 50, [(0, 0), (1, 1), (0.5, 0.2)])
-    assert not trial.judge().accepted
-    assert (trial.ran["screen"], trial.ran["validate"]) == (2, 0)
+def test_between_equals_fewer_warnings_come_before_fewer_steps_and_those_before_less_text():
+    def verdict(before, after, steps):
+        trial = Trial([(1, 1)], [(1, 1)], (before, after))
+        trial.steps = steps
+        asyncio.run(trial.search.validate(trial.search.parent))
+        trial.search.parent.episodes[0].steps = [Step()] * steps[0]
+        return trial.judge().accepted
+
+    def counting(**words):
+        return SMALL.replace(terms={"length": {"is": "len(task)", **words}})
+
+    wordless, worded = counting(), counting(means="how many letters the request has")
+    assert verdict(wordless, worded, steps=(1, 2)) and not verdict(worded, wordless, steps=(2, 1))
+    assert verdict(SMALL, LARGE, steps=(2, 1)) and not verdict(LARGE, SMALL, steps=(1, 2))
+
+
+def test_a_spoiled_episode_counts_for_neither_graph():
+    trial = Trial([(1, 1), (1, 0), (0, 1)])
+    play = trial.evaluate
+
+    async def spoiling(graph, tasks, purpose, repeat):
+        episodes = await play(graph, tasks, purpose, repeat)
+        for episode in episodes:
+            episode.status = "spoiled" if graph is LARGE and episode.task_id == "v1" else episode.status
+        return episodes
+
+    trial.search._evaluate = spoiling
+    assert trial.judge().accepted
 
 
 @pytest.mark.parametrize("validation", [[(1, 0)] * 90, [(1, 0), *[(1, 1)] * 89]], ids=["clearly losing", "no room"])
@@ -146,33 +133,7 @@ def test_validation_stops_early(validation):
     assert (verdict.accepted, trial.candidate.score) == (False, None) and trial.ran["validate"] < 15
 
 
-@pytest.mark.parametrize(("options", "confirmations"), [({}, [8, 8]), ({"fresh": as_stored}, [8, 16])])
-def test_confirmation_ends_only_for_a_solver_that_repeats_itself(options, confirmations):
-    trial, counts = Trial([(0, 1)] * 10, **options), []
-    for number in (1, 2):
-        assert trial.judge(number).accepted
-        counts.append(trial.ran["confirm"])
-    assert counts == confirmations
-
-
-@pytest.mark.parametrize(("wins", "losses", "confirms"), [(3, 0, True), (4, 0, False), (6, 1, True), (8, 1, False)])
-def test_no_tokens_are_spent_on_confirming_a_clear_lead(wins, losses, confirms):
-    trial = Trial([(0, 1)] * wins + [(1, 0)] * losses, fresh=as_stored, paid=True)
-    assert trial.judge().accepted and bool(trial.ran["confirm"]) == confirms
-
-
 SPOILED = {**HELPFUL, "add_edges": [*HELPFUL["add_edges"][:4], *edges(("apologise", "resend"))]}
-
-
-def test_the_good_part_of_a_rejected_bundle_is_kept_and_the_rest_remembered():
-    result, model = evolve(SPOILED, HARMFUL, batch=8)
-    first = result.rounds[0]
-    assert (decisions(result), first.validation, result.test.graph) == (["accepted", "rejected"], 1, 1)
-    assert first.dropped.lines() == ["+ apologise -> resend"]
-    assert first.candidate == first.edits.apply(SMALL).digest == result.retained.digest
-    asked = prompts(model, "refiner")
-    assert "Round 1, rejected: did harm" in asked[-1]
-    assert "VALIDATION" not in "".join(asked) and "validation-case" not in "".join(asked)
 
 
 def test_the_result_is_the_same_at_any_concurrency_and_after_a_resume():
@@ -193,7 +154,7 @@ def test_a_new_branch_leaves_the_steps_before_it_to_be_replayed():
     graph = Edits.model_validate(usual).apply(SMALL)
     _, model = evolve(branch, graph=graph, test=False, batch=8)
     first_steps = [body for body in model.requests if len(body["messages"]) == 2]
-    assert len(first_steps) == 8 + 6 + 3  # training, validation, and the three tasks that confirm the win
+    assert len(first_steps) == 8 + 6  # training and validation
 
 
 def helpful(**changes):
@@ -236,25 +197,3 @@ def test_a_run_that_is_kept_to_advice_neither_applies_nor_accepts_automatic_step
     graph = helpful(resend={"auto": True}).replace(preconditions=(refusal,))
     result, _ = evolve(AUTOMATIC, graph=graph, **settings)
     assert (decisions(result), result.test.graph, result.test.arms["graph"].automatic) == (["invalid"], 1, 0)
-
-
-@pytest.mark.parametrize(
-    "harm",
-    [
-        {"add_preconditions": [{"tool": "resend", "when": "1 > 2"}]},
-        {"add_nodes": [{"id": "apologise", "action": "resend()"}]},
-    ],
-    ids=["precondition", "replaced node"],
-)
-def test_a_harmful_precondition_or_node_is_split_from_the_rest(harm):
-    branch = edges(("track", "resend", {"when": 'state == "lost"'}))
-    graph = Edits(delete_edges=branch, add_edges=edges(("track", "apologise", {"when": "ALWAYS"}))).apply(helpful())
-    result, _ = evolve({"add_edges": branch, **harm}, graph=graph, revisions=0, batch=8)
-    (only,) = result.rounds
-    assert (only.decision, only.validation) == ("accepted", 1)
-    assert only.edits.lines() == ['+ track -> resend when state == "lost"'] and not only.dropped.add_edges
-
-
-def test_episodes_with_no_model_call_are_not_run_again_to_confirm_a_win():
-    trial = Trial([(0, 1)] * 10, simulated=True)
-    assert trial.judge().accepted and not trial.ran["confirm"]

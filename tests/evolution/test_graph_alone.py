@@ -67,7 +67,7 @@ def evolve(*replies, env=None, **settings):
     left = iter(replies)
     refiner = Scripted(lambda body: say(json.dumps(next(left, {"add_edges": []}))))
     settings = {"model": "none", "refiner_model": refiner, "out": "run", "progress": False} | settings
-    return pgraph.evolve(env or sorting(), **settings), [text_of(body) for body in refiner.requests]
+    return pgraph.evolve(env or sorting(), workbench=False, **settings), [text_of(body) for body in refiner.requests]
 
 
 def runs_by_task(opened):

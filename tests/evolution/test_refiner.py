@@ -96,12 +96,6 @@ class TestReplies:
         assert (decisions(result), result.rounds[0].validation) == (["accepted"], 1)
         assert "No tool has been called yet" in asked[0] and "Where is TRAIN3" in asked[0]
 
-    def test_alternatives_are_raced_and_a_faulty_one_costs_no_reply(self):
-        lazy = {**PROGRAM, "edges": [each for each in PROGRAM["edges"] if each["target"] != "resend"]}
-        faulty = {"add_nodes": [{"id": "trak"}]}
-        result, asked = in_turn({"alternatives": [faulty, lazy, "?", PROGRAM]}, model="none")
-        assert result.rounds[0].validation == 1 and len(asked) == 1 and '{"alternatives"' in asked[0]
-
     def test_a_pattern_with_single_backslashes_costs_no_reply(self):
         result, asked = in_turn(json.dumps(PROGRAM).replace("\\\\", "\\"), model="none")
         assert (result.rounds[0].validation, len(asked)) == (1, 1)
@@ -116,7 +110,7 @@ class TestReplies:
         [
             ("I cannot.", "no JSON object"),
             ('{"add_nodes": [{"id": "a" "auto": true}]}', "not valid JSON. Expecting ',' delimiter, near"),
-            ({"add_nodes": [{"id": "count", "set": {"n": "size(task)"}}]}, "in 'count', add_nodes.0.set.n"),
+            ({"add_nodes": [{"id": "count", "set": {"n": "len(task"}}]}, "in 'count', add_nodes.0.set.n"),
             ({"add_edges": edges(("Start", "End", {"when": "a ==="}))}, "in 'Start -> End', add_edges.0.when"),
             ({"add_nodes": [{"id": "trak"}]}, "Did you mean 'track'"),
             ({"add_nodes": [{"id": "a", "action": "track(parcell=task)"}]}, "Did you mean 'parcel'"),
@@ -170,26 +164,3 @@ class TestEvidence:
         in_full, in_short = prompt.split("## More episodes, in short")
         assert "Task n58." in in_full and "Task n57." in in_short
         assert all(f"Task n{n}." in prompt for n in range(60))
-
-
-class TestParts:
-    STEPS = tuple(Step("track", {"parcel": n}, observation=f"{n} " * 200) for n in range(8))
-
-    def failures(self, kinds):
-        return [episode(f"n{n}", [*self.STEPS, Step(f"tool{n % kinds}")]) for n in range(16)]
-
-    @staticmethod
-    def mend(prompt):
-        source = "resend" if "Task n0.\n" in prompt else "apologise"
-        reworded = edges((source, "End", {"guidance": "Mended."}), ("Start", "track", {"guidance": source}))
-        return {"delete_edges": reworded, "add_edges": reworded}
-
-    def test_failures_that_differ_are_read_in_parts_and_the_edits_merged(self):
-        edits, asked = proposed(self.failures(kinds=16), self.mend, tokens=9000)
-        assert len(asked) > 1
-        texts = {edge.source: edge.guidance for edge in edits.apply(TRACKING).edges if edge.guidance}
-        assert texts == {"Start": "resend", "resend": "Mended.", "apologise": "Mended."}
-
-    def test_no_reply_is_spent_on_more_of_the_same_or_where_replies_are_few(self):
-        assert len(proposed(self.failures(kinds=2), tokens=9000)[1]) == 1
-        assert len(proposed(self.failures(kinds=16), tokens=9000, max_replies=8)[1]) == 1

@@ -8,7 +8,6 @@ from click.testing import CliRunner
 
 pytest.importorskip("gepa", reason="the cost benchmark needs the gepa package")
 
-from pgraph.evolution.round_rules import DEFAULT, PAPER
 
 from experiments import order_desk
 from experiments.cost import guidance, noise, summary, tokens
@@ -29,6 +28,7 @@ from pgraph.evolution.refiners.llm.fitting import fit_trajectories
 from pgraph.evolution.refiners.llm.paper import PaperRefiner
 from pgraph.evolution.refiners.llm.prompt import Assignment
 from pgraph.evolution.refiners.llm.refiner import ModelRefiner
+from pgraph.evolution.use import GraphUse
 from pgraph.graph.checks import reachable
 from pgraph.graph.neighbourhood import next_steps
 from pgraph.training.prepare import prepare
@@ -37,7 +37,7 @@ pytestmark = pytest.mark.slow
 
 REFINERS = {
     "default": ModelRefiner(60_000),
-    "advice-only": ModelRefiner(60_000, Assignment(advice_only=True)),
+    "advice-only": ModelRefiner(60_000, Assignment(GraphUse(advice_only=True))),
     "paper": PaperRefiner("", 60_000),
 }
 
@@ -130,7 +130,7 @@ def test_a_share_of_runs_that_were_cut_off_is_marked_as_a_bound():
 
 def test_at_equal_cost_the_default_gate_gains_more_from_blind_edits_than_the_papers():
     default, paper = (
-        fmean(asyncio.run(noise.trial(rules, seed, 0.25))[0] for seed in range(20)) for rules in (DEFAULT, PAPER)
+        fmean(asyncio.run(noise.trial(gate, seed, 0.25)) for seed in range(20)) for gate in ("default", "paper")
     )
     assert default > paper + 0.05 and paper > 0
 
