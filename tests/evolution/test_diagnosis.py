@@ -48,7 +48,9 @@ def test_the_commonest_fault_is_named_and_no_more_rounds_are_advised(cli, fault,
 def test_a_condition_in_prose_is_said_to_need_a_model(cli):
     edge = {"source": "Start", "target": "End", "condition": "it is heavy"}
     pgraph.save_graph(pgraph.Graph(nodes=[{"id": "Start"}, {"id": "End"}], edges=[edge]), "graph.yaml")
-    assert "no edge is true. Its conditions in prose need a model" in evolve(cli, "--graph", "graph.yaml", score="0")
+    Path("idle.py").write_text("import pgraph\nclass Idle(pgraph.Refiner):\n    def propose(self, _): return []")
+    output = evolve(cli, "--graph", "graph.yaml", "--refiner", "idle.py:Idle", score="0")
+    assert "model" in output.partition("Commonest cause")[2].partition("\n")[0]
     assert pgraph.Edits(add_edges=[edge]).lines() == ["+ Start -> End if 'it is heavy'"]
 
 

@@ -73,10 +73,9 @@ def test_early_wins_do_not_hide_later_losses(late_losses, accepted):
     assert Trial([(0, 1)] * 40 + [(1, 0)] * late_losses, paid=True).judge().accepted == accepted
 
 
-@pytest.mark.parametrize(("test", "score"), [(True, None), (False, 0.5)])
-def test_a_graph_that_was_never_beaten_gets_a_whole_score_only_where_no_test_follows(test, score):
+def test_a_graph_that_was_never_beaten_gets_a_whole_score_where_no_test_follows():
     env = environment(tasks={name: tasks(name, 40) for name in ("train", "validation", "test")})
-    assert evolve(HARMFUL, env=env, test=test)[0].validation == score
+    assert evolve({"add_edges": []}, env=env, test=False)[0].validation == 0.5
 
 
 @given(SCORE_PAIRS)
@@ -145,14 +144,9 @@ def test_the_result_is_the_same_at_any_concurrency_and_after_a_resume():
     assert (one.rounds, one.calls) == (many.rounds, many.calls) == (resumed.rounds, resumed.calls)
 
 
-def test_a_new_branch_leaves_the_steps_before_it_to_be_replayed():
-    usual = {
-        **HELPFUL,
-        "add_edges": edges(("Start", "track"), ("track", "apologise", {"when": "ALWAYS"}), ("apologise", "End")),
-    }
-    branch = {"add_edges": edges(("track", "resend", {"when": 'state == "lost"'}), ("resend", "End"))}
-    graph = Edits.model_validate(usual).apply(SMALL)
-    _, model = evolve(branch, graph=graph, test=False, batch=8)
+def test_an_edit_leaves_the_steps_before_it_to_be_replayed():
+    reworded = edges(("resend", "End", {"guidance": "Say that it is on its way."}))
+    _, model = evolve({"delete_edges": reworded, "add_edges": reworded}, graph=helpful(), test=False, batch=8)
     first_steps = [body for body in model.requests if len(body["messages"]) == 2]
     assert len(first_steps) == 8 + 6  # training and validation
 

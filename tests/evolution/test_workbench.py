@@ -7,6 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
+import yaml
 
 import pgraph
 from tests.support.parcels import decisions, environment, tasks
@@ -161,6 +162,13 @@ def test_a_refiner_that_never_submits_loses_only_its_round(monkeypatch):
     model = refiner(call("note", text="Thinking."), say("Hm."), call("submit", done=True, text=SETTLES))
     assert decisions(evolve(model)) == ["invalid", "accepted"]
     assert "Thinking." in text_of(model.requests[-1])
+
+
+def test_a_model_that_calls_none_of_its_tools_is_sent_its_episodes_in_one_request():
+    whole = json.dumps(yaml.safe_load(SETTLES))
+    model = Scripted(lambda body: call("finish", answer="?") if body["tools"] else say(whole))
+    assert decisions(evolve(model)) == ["accepted"] and len(model.requests) == 3
+    assert decisions(evolve(model)) == ["accepted"] and len(model.requests) == 3
 
 
 def test_training_ends_when_nothing_fails_and_goes_on_after_a_rejection():

@@ -17,11 +17,15 @@ from pgraph.errors import InputError
 from pgraph.evolution.drafts import Draft, Drafter
 from pgraph.evolution.history import NOTEBOOK
 from pgraph.evolution.parts import UnreadableReply
+from pgraph.evolution.proposals import FirstProposal, RevisedProposal
+from pgraph.evolution.refiners.llm.prompt import Assignment
+from pgraph.evolution.refiners.llm.refiner import ModelRefiner
 from pgraph.evolution.refiners.llm.replies import as_edits, proposals_in
 from pgraph.evolution.vetting import Objection
 from pgraph.evolution.workbench import PROMPTS
 from pgraph.evolution.workbench.folder import NOTES, REQUEST, Folder
 from pgraph.evolution.workbench.library import LONGEST_NOTES
+from pgraph.evolution.workbench.notation import Notation
 from pgraph.evolution.workbench.tools import Submission, Workbench
 from pgraph.graph.files import graph_data
 from pgraph.graph.schema import Graph
@@ -38,6 +42,10 @@ _CORRECTIONS = 2
 _FEW_TURNS = 3
 
 
+class _Toolless(UnreadableReply):
+    pass
+
+
 @dataclass
 class WorkbenchRefiner(Drafter, Workplace):
     workbench: Workbench
@@ -46,6 +54,8 @@ class WorkbenchRefiner(Drafter, Workplace):
     setup: dict[str, Any]
     """What a command needs to open the run again, and `private_paths`, which nothing may show."""
     _key: str = field(default="", init=False)
+    _fallback: Drafter | None = field(default=None, init=False)
+    """Takes over from a model that has shown that it calls none of the tools."""
 
     async def study(self, parent: Draft) -> None:
         if self.search.is_free(parent.episodes) and not self.settings.training_steps:
@@ -55,10 +65,12 @@ class WorkbenchRefiner(Drafter, Workplace):
         return not parent.failures and (len(parent.runs) == len(self.train) or await self._has_full_validation())
 
     def would_rewrite(self, graph: Graph) -> bool:
-        return not self.settings.once and self.workbench.notation.needs_rewrite(graph)
+        return not (self.settings.once or self._fallback) and self.workbench.notation.needs_rewrite(graph)
 
     async def draft(self, parent: Draft, is_rewrite: bool) -> Draft:
         """A finished conversation is stored whole, so a resumed run does not go through it again."""
+        if self._fallback:
+            return await self._fallback.draft(parent, is_rewrite)
         evaluator = self.workbench.evaluator
         records = evaluator.runner.records
         evaluator.used |= {task.id: task for task in self.train}  # a query can read them all
@@ -71,6 +83,10 @@ class WorkbenchRefiner(Drafter, Workplace):
             records.set(f"conversation {self._key}", stored)
             Folder.of(self.workbench.run).remove()
         self.model.replies = stored["replies"]
+        if stored.get("toolless") and type(self.workbench.notation) is Notation:
+            evaluator.runner.progress.note("The refiner model calls none of its tools, so it is sent its episodes.")
+            self._fallback = self._with_one_request()
+            return await self._fallback.draft(parent, is_rewrite)
         if "unreadable" in stored:
             raise UnreadableReply(stored["unreadable"])
         graph = Graph.model_validate(stored["graph"])
@@ -82,8 +98,14 @@ class WorkbenchRefiner(Drafter, Workplace):
         try:
             draft = await (self._in_folder if isinstance(self.refiner, TextModel) else self._by_calls)(parent)
         except UnreadableReply as cause:
-            return {"unreadable": str(cause)}
+            return {"unreadable": str(cause), "toolless": isinstance(cause, _Toolless)}
         return {"graph": graph_data(draft.graph), "objection": draft.objection, "done": draft.is_last}
+
+    def _with_one_request(self) -> Drafter:
+        settings = self.settings
+        refiner = ModelRefiner.of(self.refiner, settings, Assignment(self.vetting.use, is_tested=not settings.once))
+        given = self.search, self.train, self.vetting, self.model, self.description, self.inherited, refiner
+        return FirstProposal(*given) if settings.once else RevisedProposal(*given, settings.revisions)
 
     def _open(self, run: str, parent: Draft, is_rewrite: bool) -> None:
         """The first request is worded once, so that a resumed conversation finds its stored replies."""
@@ -124,7 +146,10 @@ class WorkbenchRefiner(Drafter, Workplace):
         workbench, form, corrections = self.workbench, NativeForm(), count()
         setting, opening = workbench.tables.get("opening")
         messages: list[Message] = [{"role": "system", "content": setting}, {"role": "user", "content": opening}]
+        has_called = False
         for turn in range(MOST_TURNS):
+            if turn == _CORRECTIONS and not has_called:
+                raise _Toolless("The refiner called none of its tools.")
             reply = await self.model.ask(Request(list(messages), list(workbench.specs.values())), self.search.number)
             if reply.ending == "overflow" and not turn:
                 raise InputError("The graph and the tools do not fit the refiner model's window.")
@@ -133,6 +158,7 @@ class WorkbenchRefiner(Drafter, Workplace):
             step = form.read(reply, len(messages))
             results, has_ended = [], False
             for index, call in enumerate(map(step_of, calls_of(step))):
+                has_called |= call.tool in workbench.tools
                 if call.error:
                     results.append(call.observation)
                 elif not has_ended:

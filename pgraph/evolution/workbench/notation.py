@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pgraph.core.episode import Agent
+from pgraph.core.language.style import style
 from pgraph.documents.files import encoded
 from pgraph.documents.parser import Document, parse_yaml
 from pgraph.documents.safe_yaml import to_yaml
@@ -23,7 +24,7 @@ class Notation:
 
     def brief(self, use: GraphUse) -> str:
         """What the refiner is to write, in what language, and how that will be run."""
-        return PROMPTS.render("graphs", use=use)
+        return PROMPTS.render("graphs", use=use, style=style())
 
     def write(self, graph: Graph) -> str:
         """Without its origin, which may hold a test score."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from pgraph.core.language.style import style
 from pgraph.core.tools.summary import describe_tool
 from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm import PROMPTS, overview
@@ -49,6 +50,7 @@ def write_prompt(
         evidence=evidence,
         graph=evidence.graph,
         plain=plain,
+        style=style(),
         warnings=within((each.message for each in unreadable(evidence.graph)), characters // 30),
         tools=[describe_tool(tool, max(400, characters // 4 // len(evidence.tools))) for tool in evidence.tools],
         has_calls=any(step.tool for episode in episodes for step in episode.steps),
