@@ -115,7 +115,7 @@ class LangGraphFlow:
 
 
 def _state(result: RunResult) -> FlowState:
-    steps, computed = result.episode.steps, {}
+    steps, computed = result.episode.steps, dict[str, Any]()
     for step in steps:
         computed |= step.computed
         computed = {name: value for name, value in computed.items() if name not in step.facts}

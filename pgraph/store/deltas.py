@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress, count
-from operator import is_not
+from operator import ne
 from typing import Any
+
+from pgraph.core.text import compact_json
 
 _SHORT = 8
 """A list or an object with no more items is written whole, unless one of them is long."""
@@ -42,29 +44,36 @@ def _change(old: Any, new: Any) -> dict[str, Any] | None:
 
 
 def _list_change(old: list[Any], new: list[Any]) -> dict[str, Any] | None:
-    """Runs of the old list's very items, with new ones between. Equal ones would not do, since `1 == True`."""
+    """Runs of the old list's items, with new ones between."""
     parts: list[dict[str, Any]] = []
     done = start = 0
-    while done < len(new):
-        if len(parts) > _SHORT:
-            return {"parts": [*parts, {"new": new[done:]}]} if any("old" in part for part in parts) else None
-        found = next((index for index in range(start, len(old)) if old[index] is new[done]), None)
-        if found is None:
+    while done < len(new) and len(parts) <= _SHORT:
+        try:
+            found = old.index(new[done], start)
+        except ValueError:
+            found = len(old)
+        most = min(len(old) - found, len(new) - done)
+        length = next(compress(count(), map(ne, old[found:], new[done:])), most)
+        if length and _is_same(old[found : found + length], new[done : done + length]):
+            parts.append({"old": [found, found + length]})
+            done, start = done + length, found + length
+        else:
             parts.append({"new": [new[done]]})
             done += 1
-            continue
-        most = min(len(old) - found, len(new) - done)
-        length = next(compress(count(), map(is_not, old[found:], new[done:])), most)
-        parts.append({"old": [found, found + length]})
-        done, start = done + length, found + length
-    return {"parts": parts}
+    rest = [{"new": new[done:]}] if done < len(new) else []
+    return {"parts": parts + rest} if any("old" in part for part in parts) else None
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """To be equal is not enough, since `1 == True`."""
+    return one is other or (one == other and compact_json(one) == compact_json(other))
 
 
 def _object_change(old: dict[Any, Any], new: dict[Any, Any]) -> dict[str, Any] | None:
     kept = [key for key in old if key in new]
     if kept != list(new)[: len(kept)]:
         return None
-    differing = {key: each for key, each in new.items() if key not in old or old[key] is not each}
+    differing = {key: each for key, each in new.items() if key not in old or not _is_same(old[key], each)}
     inner = {key: change for key, each in differing.items() if (change := _change(old.get(key), each))}
     if not inner and (len(differing) == len(new) or (len(new) <= _SHORT and len(str(new)) <= _SHORT_TEXT)):
         return None

@@ -13,6 +13,7 @@ CHANGES = [
     "items[1:] + [1.0]",
     "items[:3] + items[5:]",
     "items[::-1]",
+    "[each == 1 if each in (0, 1) else each for each in items]",
     "[each for each in items if each != 1]",
 ]
 
@@ -51,7 +52,7 @@ def test_an_episode_is_read_back_with_the_very_values_that_it_had(seed):
 
 @pytest.mark.slow
 def test_a_loop_over_a_list_is_stored_in_line_with_its_length():
-    graph = chain([{"seen": "seen + [items[0]]", "items": "items[1:]"}])
+    graph = chain([{"seen": "seen + [{'item': items[0]}]", "items": "items[1:]"}])
     graph = pgraph.Graph(nodes=graph.nodes, edges=[pgraph.Edge(source="n0", target="n0", when="items"), *graph.edges])
     sizes = []
     for count in (100, 1000):
