@@ -102,7 +102,8 @@ def warnings(graph: Graph) -> Iterator[Finding]:
     for routine in graph.routines.values():
         yield from _node_warnings(graph, routine)
     yield from (Finding("warning", message, place) for message, place in fork_problems(graph))
-    yield from _unused(graph)
+    for kind, name in unused_names(graph):
+        yield Finding("warning", f"Nothing uses the {kind} {name!r}. Use it, or delete it.", (f"{kind}s", name))
 
 
 def _node_warnings(graph: Graph, routine: Routine) -> Iterator[Finding]:
@@ -129,7 +130,8 @@ def _node_warnings(graph: Graph, routine: Routine) -> Iterator[Finding]:
             yield Finding("warning", f"The node {node.id!r} is `auto`, but calls no tool.", (*place, "auto"))
 
 
-def _unused(graph: Graph) -> Iterator[Finding]:
+def unused_names(graph: Graph) -> Iterator[tuple[str, str]]:
+    """Each after its kind."""
     if not graph.has_names:
         return
     read = [reads(graph, site.expression) for site in expressions(graph) if site.role != "term"]
@@ -141,5 +143,4 @@ def _unused(graph: Graph) -> Iterator[Finding]:
         "procedure": {node.procedure for node in graph.all_nodes} | {h.procedure for r in routines for h in r.handlers},
     }
     for kind, names in used.items():
-        for name in (each for each in getattr(graph, f"{kind}s") if each not in names):
-            yield Finding("warning", f"Nothing uses the {kind} {name!r}. Use it, or delete it.", (f"{kind}s", name))
+        yield from ((kind, name) for name in getattr(graph, f"{kind}s") if name not in names)

@@ -33,6 +33,11 @@ QUOTED = re.compile(r"\{\{([^\W\d]\w*)\}\}|\{([^\W\d]\w*)\}")
 """In a text, `{name}` quotes a parameter, and `{{name}}` stands for the braces themselves."""
 
 
+def braces_as_text(text: str) -> str:
+    """For a text that was written with no thought of parameters."""
+    return re.sub(r"\{[^\W\d]\w*\}", r"{\g<0>}", text)
+
+
 def _expression_text(value: Any) -> Any:
     if isinstance(value, bool):
         return ALWAYS if value else "false"
@@ -424,6 +429,11 @@ class Graph(Schema):
     def has_names(self) -> bool:
         """Whether it has any of the sections that format 2 added. In other graphs, braces in a text are just text."""
         return bool(self.parameters or self.terms or self.procedures or self.handlers)
+
+    def presented(self, name: str, description: str) -> "Graph":
+        """With this name and description where it has none of its own."""
+        text = braces_as_text(description) if self.has_names else description
+        return self.replace(name=self.name or name, description=self.description or text)
 
     def fill(self, text: str, /, **arguments: str) -> str:
         """A text with each `{name}` as its parameter's value. In a term's meaning, its `arguments` come first."""

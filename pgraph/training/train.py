@@ -162,7 +162,7 @@ class Training:
     @property
     def _named_graph(self) -> Graph:
         env, graph = self._experiment.env, self.graph
-        return graph.replace(name=graph.name or env.name, description=graph.description or env.description)
+        return graph.presented(env.name, env.description)
 
     def save_graph(self, test: Comparison | None = None) -> Graph:
         """Writes the retained graph with its origin, unless the file holds a later one, and returns it."""

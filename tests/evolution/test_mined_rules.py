@@ -11,6 +11,7 @@ import pytest
 
 import pgraph
 from pgraph.envs.bundled import order_desk
+from pgraph.graph.readability import unreadable
 from tests.support.gold import load
 from tests.support.scripted import Scripted, advised, called, calls, say, text_of
 
@@ -29,7 +30,9 @@ def record(task, score, made):
 def learned(records, **options):
     Path("logs.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
     pgraph.learn("logs.jsonl", "graph.yaml", **options)
-    return pgraph.check("graph.yaml").graph
+    graph = pgraph.check("graph.yaml").graph
+    assert options or unreadable(graph) == []
+    return graph
 
 
 def in_a_list(task):
@@ -78,6 +81,7 @@ def guessing(body):
 def test_exploration_finds_a_policy_that_reads_a_list_or_gives_an_argument(tools):
     result = pgraph.evolve(desk(tools), model=Scripted(guessing), refiner="mine", progress=False)
     assert result.test.graph >= 0.9
+    assert unreadable(result.retained) == [] and result.retained.parameters
 
 
 @pytest.mark.parametrize("tools", [in_a_list, as_an_argument])
@@ -99,7 +103,7 @@ def test_logs_give_that_policy_too(tools):
         (lambda items, odd: {"tags": [*items, "torn" if odd else "new", *items]}, '"torn" in tags'),
         (
             lambda items, odd: {"rows": [{"state": each} for each in [*items, "torn" if odd else "new", *items]]},
-            '"torn" in [item.state for item in rows]',
+            '"torn" in each_state_in_rows',
         ),
         (lambda items, odd: {"rows": [] if odd else items}, "len(rows) <= 1"),
         (lambda items, odd: str((True, "torn" if odd else "new")), 'look_up[1] == "torn"'),
@@ -167,8 +171,8 @@ def bank_logs():
     [
         (["log_in", "get_balance"], True, 50, ""),
         (["get_balance"], True, 50, "Call log_in first."),
-        (["log_in", "get_balance"], False, 50, "It needs log_in != false."),
-        (["log_in", "get_balance"], True, 51, "It needs arguments.amount <= balance."),
+        (["log_in", "get_balance"], False, 50, "Call it only if log_in is not false."),
+        (["log_in", "get_balance"], True, 51, "Call it only if the call's amount is at most balance."),
     ],
 )
 def test_learned_preconditions_refuse_what_only_bad_runs_did(tools, is_known, amount, reason):

@@ -111,4 +111,4 @@ def _with_origin(graph: Graph, subject: Subject, pruned: Pruned, margin: float) 
         "margin": margin,
         SEEN: " ".join(sorted(subject.seen)),
     }
-    return graph.replace(name=graph.name or env.name, description=graph.description or env.description, origin=origin)
+    return graph.presented(env.name, env.description).replace(origin=origin)

@@ -32,7 +32,7 @@ def missing_words(phrases: Phrases) -> Iterator[Problem]:
     shared = Counter(words for words, _ in set(_meanings(graph)))
 
     def is_empty(text: str, name: str) -> bool:
-        return _says_nothing(text, name) or shared[_plain(text)] > _MOST_SHARING
+        return says_nothing(text, name) or shared[_plain(text)] > _MOST_SHARING
 
     for name, parameter in graph.parameters.items():
         if is_empty(parameter.means, name):
@@ -83,11 +83,14 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
-def _says_nothing(text: str, name: str) -> bool:
+def says_nothing(text: str, name: str) -> bool:
     words = _plain(text).split()
     is_unspaced = not text.isascii() and len(text) > 3  # as Chinese is written
     content = {word for word in words if not _FILLER.fullmatch(word)}
-    return words == _plain(name).split() or not content or (len(set(words)) < 2 and not is_unspaced)
+    named = _plain(name).split()
+    return (
+        words in (named, ["call", *named], ["run", *named]) or not content or (len(set(words)) < 2 and not is_unspaced)
+    )
 
 
 def _gaps(term: Term) -> Iterator[str]:

@@ -74,8 +74,15 @@ def _settings(tree: ast.expr, is_fixed: bool, in_term: bool) -> Iterator[str]:
             case ast.Call(ast.Name("min" | "max"), limits):
                 numbers += limits
     for value in map(literal, numbers):
-        if type(value) in (int, float) and value not in (0, 1, -1):
+        if type(value) in (int, float) and is_setting(value, is_limit=True):
             yield f"the number {value}"
+
+
+def is_setting(value: Any, is_limit: bool) -> bool:
+    """Whether a fixed value belongs in a parameter."""
+    if type(value) in (int, float):
+        return is_limit and value not in (0, 1, -1)
+    return _size(value) > _LONGEST_TABLE or bool(_DATE.search(str(value)))
 
 
 def _size(value: Any) -> int:

@@ -11,6 +11,7 @@ from pgraph.evolution.refiners.mining.arguments import ArgumentMiner
 from pgraph.evolution.refiners.mining.preconditions import mine_preconditions
 from pgraph.evolution.refiners.mining.privacy import Vocabulary
 from pgraph.evolution.refiners.mining.refiner import high_scoring, mine
+from pgraph.evolution.refiners.mining.style import readable
 from pgraph.evolution.refiners.mining.verbs import Verbs
 from pgraph.evolution.transitions import Transition, transitions
 from pgraph.graph.expressions import expression
@@ -52,7 +53,7 @@ def mine_logs(episodes: Sequence[Episode], tools: Mapping[str, ToolSpec], hidden
 
     preconditions = [] if advice_only else mine_preconditions(as_called, vocabulary.read)
     graph = graph.replace(edges=tuple(map(explained, graph.edges)), preconditions=tuple(preconditions))
-    return verbs.together(graph, Graph.smallest())
+    return readable(verbs.together(graph, Graph.smallest()), Graph.smallest())
 
 
 def _spoke_first(episode: Episode) -> list[bool]:

@@ -15,6 +15,7 @@ from pgraph.evolution.refiners.mining.exploration import Explorer
 from pgraph.evolution.refiners.mining.privacy import Vocabulary
 from pgraph.evolution.refiners.mining.readings import Reader
 from pgraph.evolution.refiners.mining.rules import Rule, learn_rules
+from pgraph.evolution.refiners.mining.style import readable, with_choices_in_arguments
 from pgraph.evolution.refiners.mining.verbs import Verbs
 from pgraph.evolution.transitions import Transition, transitions
 from pgraph.graph.edits import Edits
@@ -42,20 +43,18 @@ class MiningRefiner(Refiner):
         self._episodes = [*self._episodes[-_REMEMBERED:], *evidence.episodes]
         if self.explorer:
             self._episodes += await self.explorer.explore(evidence)
-        graph, tools = evidence.graph, {tool.name: tool for tool in evidence.tools}
-        if verbs := Verbs(self._episodes):
-            apart = verbs.apart(graph)
-            mined = mine(apart, verbs.episodes(self._episodes), self.descriptions).apply(apart)
-            edits = Edits.between(graph, verbs.together(mined, graph))
-        else:
-            edits = mine(graph, self._episodes, self.descriptions)
-        rewired = edits.apply(graph)
+        graph, tools = with_choices_in_arguments(evidence.graph), {tool.name: tool for tool in evidence.tools}
+        verbs = Verbs(self._episodes)
+        apart = verbs.apart(graph)
+        rewired = verbs.together(mine(apart, verbs.episodes(self._episodes), self.descriptions).apply(apart), graph)
         is_graph_alone = all(step.auto for episode in self._episodes for step in episode.steps)
         miner = ArgumentMiner(tools, Vocabulary(self._episodes, set()), is_graph_alone=is_graph_alone)
         filled = miner.fill(rewired, high_scoring(self._episodes), self._episodes)
         hardened = self._hardened(filled, tools)
         steps = [(hardened, filled), (filled, rewired)]
-        return [*(Edits.between(graph, bolder) for bolder, plainer in steps if bolder.parts != plainer.parts), edits]
+        graphs = [*(bolder for bolder, plainer in steps if bolder.parts != plainer.parts), rewired]
+        readables = (evidence.graph if each.parts == graph.parts else readable(each, evidence.graph) for each in graphs)
+        return [Edits.between(evidence.graph, each) for each in readables]
 
     def _hardened(self, graph: Graph, tools: Mapping[str, ToolSpec]) -> Graph:
         def hardened(node: Node) -> Node:
