@@ -122,7 +122,7 @@ def _state(result: RunResult) -> FlowState:
     made = steps[:-1] if result.question and steps[-1].undo is None and not steps[-1].at else steps
     return {
         "status": result.status,
-        "message": hide(result.message),
+        "message": hide(_waiting(result.question, result.out) if result.question else result.message),
         "answer": result.answer,
         "path": result.path,
         "facts": as_data(result.facts | computed),
@@ -133,6 +133,12 @@ def _state(result: RunResult) -> FlowState:
         ],
         "question": result.question.id if result.question else "",
     }
+
+
+def _waiting(question: Question, out: Path) -> str:
+    how_to_answer = question.describe(out).rpartition("\n")[0]
+    go_on = f"pgraph.run(FLOW.graph, tools, facts, request=task, out={str(out)!r})"
+    return f"{how_to_answer}\nThen resume the thread or, with no checkpointer, call {go_on}."
 
 
 def _ask(state: FlowState) -> FlowState:

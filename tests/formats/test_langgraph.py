@@ -137,3 +137,13 @@ def test_it_runs_from_a_shell():
     )
     ran = subprocess.run([sys.executable, "flow.py", "tools.py", '{"parcel_id": 7}'], capture_output=True, check=True)
     assert json.loads(ran.stdout)["path"] == ["look_up", "escalate", "end"]
+
+
+def test_a_case_that_waits_with_no_checkpointer_goes_on_as_its_message_says():
+    @pgraph.tool(risk="high")
+    def pay() -> None: ...
+
+    flow = module(through(Node(id="pay")))
+    out = flow["run"]([pay], {"n": 1}, task="Pay.")["out"]
+    pgraph.approve(out, by="dana")
+    assert pgraph.run(flow["FLOW"].graph, [pay], {"n": 1}, request="Pay.", out=out).status == "done"
