@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import astuple, fields
+from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
 
@@ -15,6 +16,8 @@ from pgraph.graph.schema import Graph
 from pgraph.store.database import from_column, storable, to_column
 from pgraph.store.deltas import as_changes, from_changes
 
+STARTS, RESCORED = "starts", "rescored"
+"""The times at which a command took the run up, and at which a change of code voided its scores."""
 _STEP_COLUMNS = ("node", "advice", "tool", "observation")
 _STEP_DETAIL = [field.name for field in fields(Step) if field.name not in (*_STEP_COLUMNS, "upcoming")]
 _columns_of, _detail_of = attrgetter(*_STEP_COLUMNS), attrgetter(*_STEP_DETAIL)
@@ -32,6 +35,13 @@ class Records:
 
     def set(self, key: str, value: Any) -> None:
         self._db.execute("REPLACE INTO run VALUES (?, ?)", [key, to_column(value)])
+
+    def note_time(self, key: str) -> None:
+        self.set(key, [*(self.get(key) or ()), datetime.now(UTC).isoformat()])
+
+    def times(self, key: str) -> list[datetime]:
+        """Oldest first. Runs of 0.2.0 and before noted none."""
+        return list(map(datetime.fromisoformat, self.get(key) or ()))
 
     def episode(self, task: str, repeat: int, agent: str) -> Episode | None:
         row = self._db.execute(

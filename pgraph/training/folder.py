@@ -15,6 +15,7 @@ from pgraph.evolution.workbench import PROMPTS as WORKBENCH_PROMPTS
 from pgraph.runtime.resume.folder import OpenRun, open_run, open_runner
 from pgraph.runtime.resume.identity import batch_identity
 from pgraph.runtime.runner import Runner
+from pgraph.store.records import STARTS
 from pgraph.training.prepare import Experiment
 
 
@@ -30,6 +31,7 @@ def open_experiment(
         **batch_identity(env, experiment.splits, settings),
     }
     with open_run(settings, identity, models, progress) as run, open_runner(run, env, settings, progress) as runner:
+        run.records.note_time(STARTS)
         yield run, runner
 
 

@@ -21,7 +21,7 @@ from pgraph.runtime.resume.identity import (
 from pgraph.runtime.settings import ROLES
 from pgraph.store.database import read_database
 from pgraph.store.journal import Journal
-from pgraph.store.records import Records
+from pgraph.store.records import RESCORED, Records
 
 SCORER_FAILED, AGENT_FAILED = "scorer_failed", "agent_failed"
 PART_FAILED = "part_failed"
@@ -92,6 +92,7 @@ def _forget(changed: Changes, is_only_code: bool, records: Records, journal: Jou
     records.set(_PROPOSED_UNDER, under if failed in changed else {"after": digest([under, changed])})
     if failed in ("refiner", "gate") and changed.keys() - {_FILES} == {failed} and not changed.get(_FILES, [])[1:]:
         return  # its file alone has changed, and it has no hand in an episode
+    records.note_time(RESCORED)
     if is_only_code and records.get(AGENT_FAILED) and not records.get(SCORER_FAILED):
         # Nothing could replay its episodes, so those that no score is made of are kept.
         records.forget_phase("validate")
