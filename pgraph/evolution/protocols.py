@@ -70,9 +70,8 @@ class Protocol:
         # A user's adviser stands in the place of the one that runs code.
         advice_only = settings.advice_only or settings.adviser is not None or not self.runs_code
         max_steps = settings.max_steps or env.max_steps
-        return GraphUse(
-            settings.mode, "the user's own agent" if env.agent else solver, bool(env.agent), advice_only, max_steps
-        )
+        solver = solver if env.attachment.runs_tools else "the user's own agent"
+        return GraphUse(settings.mode, solver, env.attachment.asks_model, advice_only, max_steps)
 
     def adviser(self, graph: Graph, solver: Model) -> Adviser:
         return ResolvedAdviser(graph, solver.profile)

@@ -16,8 +16,8 @@ class GraphUse:
     mode: str = "advised"
     solver: str | None = "a language model"
     """Its name, or None if the graph runs with no model."""
-    own_agent: bool = False
-    """Whether the solver is the user's own agent, which makes every call itself."""
+    automates: bool = True
+    """Whether an automatic step takes the solver's place. If not, it is only advice."""
     advice_only: bool = False
     """Whether the graph may have no automatic step and no precondition."""
     max_steps: int | None = None

@@ -102,6 +102,6 @@ class Drafters:
         descriptions = {name: spec.description for name, spec in tools.items()}
         # Steps may be automatic where a gate checks in a simulation that the solver is not needed.
         use, is_checked = self.experiment.protocol.use(env), env.simulated and self.experiment.schedule.validation
-        automates = is_checked and mode_named(use.mode).advises_steps and not (use.own_agent or use.advice_only)
+        automates = is_checked and mode_named(use.mode).advises_steps and use.automates and not use.advice_only
         explores = env.simulated and settings.detours
         return MiningRefiner(descriptions, explorer if explores else None, list(tools) if automates else [])

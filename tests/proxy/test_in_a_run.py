@@ -87,7 +87,7 @@ def test_an_outage_is_no_score_though_the_agent_catches_it():
 
     with pytest.raises(pgraph.Stopped, match="unavailable"):
         evolve(environment(careless), Scripted(down), retries=0)
-    assert not pgraph.episodes("run")
+    assert not list(pgraph.episodes("run"))
 
 
 def test_one_filtered_task_fails_alone():
@@ -151,7 +151,6 @@ def test_bench_tests_one_solvers_graphs_on_another_with_the_mean_over_seeds(no_f
     pgraph.bench(environment(None), model=Scripted(finishing, "teacher"), refiner="mine", rounds=1, out="a", **settings)
     pupil = Scripted(obedient, "pupil")
     (table,) = pgraph.bench(environment(), model=pupil, graphs_from="a", out="b", **settings).tables
-    scores = {row.name: row.score for row in table.rows}
-    assert scores["pgraph"] == 1 > scores["react"]
+    assert table.methods["pgraph"].score == 1 > table.methods["react"].score and len(table.seeds) == 2
     with pytest.raises(pgraph.InputError, match="no graph for task, seed 2"):
         pgraph.bench(environment(), model=pupil, graphs_from="a", **settings | {"seeds": [2]})
