@@ -71,39 +71,26 @@ class Coins(Refiner):
         return self._played[key]
 
 
-class NoEarlyStop(DefaultGate):
-    async def race(self, candidate: Candidate, search: Search) -> None:
-        for each in (search.parent, candidate):
-            await search.validate(each)
-
-
 class NoTieBreak(DefaultGate):
     async def break_tie(self, candidate: Candidate, search: Search) -> Judgement:
         return Judgement(False, "")
 
 
-class Screen(DefaultGate):
-    """Refuses, with no validation, a candidate that changes failed training episodes and mends none."""
+class NoScreen(DefaultGate):
+    async def passes_screen(self, graph: Graph, search: Search) -> bool:
+        return True
+
+
+class EarlyStop(DefaultGate):
+    """Stops validating a candidate that is two standard deviations behind, or that full scores could not save."""
 
     async def judge(self, candidate: Candidate, search: Search) -> Judgement:
-        failed = {task.id: episode for task, episode in search.batch if episode.score < 1}
-        pairs: list[Pair] = []
-        for tasks in chunks([task for task, _ in search.batch if task.id in failed], 4):
-            pairs += map(Pair, tasks, (failed[t.id] for t in tasks), await search.run(candidate.graph, tasks, "screen"))
-            if gain(pairs) > 0:
-                break
-        if gain(pairs) <= 0 and any(pair.retained is not pair.candidate for pair in pairs):
-            return Judgement(False, "")
+        for tasks in chunks(search.validation, 10) if await self.passes_screen(candidate.graph, search) else ():
+            best = sum(candidate.scores.values()) + len(search.validation) - len(candidate.episodes)
+            if lead(validation_pairs(candidate, search)) <= -2 or best < sum(search.parent.scores.values()):
+                return Judgement(False, "")
+            await search.validate(candidate, len(candidate.episodes) + len(tasks))
         return await super().judge(candidate, search)
-
-
-class GiveUp(DefaultGate):
-    """Stops validating a candidate that is two standard deviations behind."""
-
-    async def race(self, candidate: Candidate, search: Search) -> None:
-        await search.validate(candidate, len(search.parent.episodes[:10]))
-        if lead(validation_pairs(candidate, search)) > -2:
-            await super().race(candidate, search)
 
 
 class Confirm(DefaultGate):
@@ -146,10 +133,9 @@ class TakeBack(DefaultGate):
 GATES: dict[str, tuple[type[Gate], bool]] = {
     "default": (DefaultGate, True),
     "- replay": (DefaultGate, False),
-    "- early stop": (NoEarlyStop, True),
+    "- screen": (NoScreen, True),
     "- tie-break": (NoTieBreak, True),
-    "+ screen": (Screen, True),
-    "+ give up": (GiveUp, True),
+    "+ early stop": (EarlyStop, True),
     "+ confirm": (Confirm, True),
     "+ take back": (TakeBack, True),
     "paper": (PaperGate, False),
@@ -177,7 +163,7 @@ async def trial(name: str, seed: int, spread: float, bundle: int = 1, size: int 
 
 @click.command(help=__doc__)
 @click.option("--runs", default=80)
-@click.option("--first-seed", default=10_000, help="Seeds below 10,000 were used in tuning.")
+@click.option("--first-seed", default=20_000, help="Lower seeds were used to choose the rules.")
 def main(runs: int, first_seed: int) -> None:
     seeds = range(first_seed, first_seed + runs)
     click.echo("| Spread of effects | Edits at once | Validation | Gate | True gain | Beside the default | End worse |")

@@ -1,16 +1,16 @@
 """Gates decide whether a candidate replaces the retained graph."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from statistics import fmean
 
 from pgraph.core.episode import Episode
-from pgraph.evolution.pairs import Pair, chunks, gain, saving
+from pgraph.evolution.pairs import Pair, chunks, gain, is_repeat, saving, tokens
 from pgraph.evolution.parts import Gate, Judgement
 from pgraph.evolution.search import Candidate, Search
 from pgraph.graph.readability import unreadable
 from pgraph.graph.schema import Graph
 
-_FEWEST_AT_ONCE = 10
+_FIRST_SCREENED = 4
 
 
 class RetainingGate(Gate):
@@ -22,37 +22,34 @@ class RetainingGate(Gate):
 
 
 class DefaultGate(RetainingGate):
-    """Accepts a higher validation score and never a lower one, from as few episodes as prove which it is."""
+    """Accepts a higher validation score, and never a lower one."""
 
-    async def measure(self, candidate: Candidate, search: Search) -> None:
-        if candidate is search.retained:
-            await search.validate(candidate, _first_look(search))
+    def measure(self, candidate: Candidate, search: Search) -> Awaitable[None] | None:
+        return search.validate(candidate) if candidate is search.retained else None
 
     async def judge(self, candidate: Candidate, search: Search) -> Judgement:
-        await self.race(candidate, search)
-        before, after = search.parent.score, candidate.score
-        if after is None:
-            ran = len(candidate.episodes)
-            return Judgement(False, f"losing after {ran} of {len(search.validation)} validation tasks")
-        if before is None:
-            return Judgement(True, f"validation {after:.2f}, which the starting graph could not reach")
-        reason = f"validation {before:.2f} -> {after:.2f}"
+        if not await self.passes_screen(candidate.graph, search):
+            return Judgement(False, "no better on the training tasks that it was meant to fix")
+        await search.validate(candidate)
+        reason = f"validation {search.parent.score:.2f} -> {candidate.score:.2f}"
         if ahead := gain(validation_pairs(candidate, search)):  # on the tasks where neither episode was spoiled
             return Judgement(ahead > 0, reason)
         accepted, why = await self.break_tie(candidate, search)
         return Judgement(accepted, f"{reason}, and {why}")
 
-    async def race(self, candidate: Candidate, search: Search) -> None:
-        """Validates each of the two graphs for as long as full scores on the rest would let it draw level."""
-        parent = search.parent
-        for chunk in chunks(search.validation, _first_look(search)):
-            if candidate.episodes and gain(validation_pairs(candidate, search)) <= 0:
-                await search.validate(parent)  # each of its scores may end the race
-            if _best_margin(candidate, parent, search) < 0:
-                return
-            await search.validate(candidate, len(candidate.episodes) + len(chunk))
-        while parent.score is None and (margin := _best_margin(parent, candidate, search)) >= 0:
-            await search.validate(parent, len(parent.episodes) + max(int(margin) + 1, _FEWEST_AT_ONCE))
+    async def passes_screen(self, graph: Graph, search: Search) -> bool:
+        """No validation is spent on edits that change failed training episodes, and improve nothing at all."""
+        failed = {task.id: episode for task, episode in search.batch if episode.score < 1}
+        pairs: list[Pair] = []
+        for tasks in chunks([task for task, _ in search.batch if task.id in failed], _FIRST_SCREENED):
+            pairs += map(Pair, tasks, (failed[task.id] for task in tasks), await search.run(graph, tasks, "screen"))
+            if gain(pairs) > 0:
+                return True
+        if all(is_repeat(pair.retained, pair.candidate) for pair in pairs):
+            return True
+        before, after = [pair.retained for pair in pairs], [pair.candidate for pair in pairs]
+        burdens = zip(_burdens(graph, after).values(), _burdens(search.parent.graph, before).values(), strict=True)
+        return any(own < theirs for own, theirs in burdens) or sum(map(tokens, after)) < sum(map(tokens, before))
 
     async def break_tie(self, candidate: Candidate, search: Search) -> Judgement:
         if better := gain(await training_pairs(candidate.graph, search)):
@@ -100,14 +97,3 @@ def _burdens(graph: Graph, episodes: Sequence[Episode]) -> dict[tuple[str, str],
         ("fewer steps", "more steps"): fmean([len(each.steps) for each in episodes if each.score] or [0]),
         ("less text and code", "more text and code"): len(text),
     }
-
-
-def _first_look(search: Search) -> int:
-    return max(_FEWEST_AT_ONCE, len(search.validation) // 9 + 1)
-
-
-def _best_margin(one: Candidate, rival: Candidate, search: Search) -> float:
-    """One graph's total score less its rival's, if every task that either has no score for went its way."""
-    best = sum(1 if each.is_spoiled else each.score for each in one.episodes)
-    best += len(search.validation) - len(one.episodes)
-    return round(best - sum(each.score for each in rival.episodes), 9)

@@ -31,7 +31,7 @@ class Round(BaseModel, frozen=True):
     """Like `parent`, a graph's digest."""
     train: float | None = None
     validation_before: float | None = None
-    """The parent's. None for a starting graph that was beaten before it had run on every validation task."""
+    """The parent's, if it ran on every validation task."""
     validation: float | None = None
     """None unless the candidate ran on every validation task."""
     lesson: str = ""

@@ -35,7 +35,7 @@ class Trial:
         self.ran[purpose._replace(round=None).label] += len(tasks)
         side, episodes = self.graphs.index(graph), []
         for task in tasks:
-            score, steps = task.data["scores"][side], [Step()] * self.steps[side]
+            score, steps = task.data["scores"][side], [Step(advice=graph.digest)] * self.steps[side]
             episodes.append(Episode(task.id, task.input, steps=steps, score=score, usage=self.usage))
         return episodes
 
@@ -58,14 +58,6 @@ def test_a_lower_validation_score_is_never_accepted(validation, training, shrink
     kept = trial.candidate if verdict.accepted else trial.search.retained
     asyncio.run(trial.search.validate(kept))
     assert kept.score == pytest.approx(fmean(pair[verdict.accepted] for pair in validation))
-
-
-def test_the_starting_graph_runs_only_until_it_cannot_draw_level():
-    trial = Trial([(0, 1), (1, 1)] * 45 + [(0, 0)] * 10)
-    verdict = trial.judge()
-    assert verdict.accepted and verdict.reason == "validation 0.90, which the starting graph could not reach"
-    assert trial.search.parent.score is None
-    assert (trial.ran["validate start"], trial.ran["validate"]) == (22, 100)
 
 
 @pytest.mark.parametrize(("late_losses", "accepted"), [(39, True), (41, False)])
@@ -125,11 +117,10 @@ def test_a_spoiled_episode_counts_for_neither_graph():
     assert trial.judge().accepted
 
 
-@pytest.mark.parametrize("validation", [[(1, 0)] * 90, [(1, 0), *[(1, 1)] * 89]], ids=["clearly losing", "no room"])
-def test_validation_stops_early(validation):
-    trial = Trial(validation)
-    verdict = trial.judge()
-    assert (verdict.accepted, trial.candidate.score) == (False, None) and trial.ran["validate"] < 15
+def test_a_candidate_that_mends_no_training_failure_and_saves_nothing_costs_no_validation():
+    trial = Trial([(0, 1)] * 50, [(0, 0), (1, 1), (0.5, 0.2)])
+    assert not trial.judge().accepted
+    assert (trial.ran["screen"], trial.ran["validate"]) == (2, 0)
 
 
 SPOILED = {**HELPFUL, "add_edges": [*HELPFUL["add_edges"][:4], *edges(("apologise", "resend"))]}
