@@ -421,3 +421,19 @@ def test_settings_that_only_advise_cannot_prune_automatic_steps_away():
     for source in (graph, "run"):
         with pytest.raises(pgraph.InputError, match="would lose them"):
             ablate(source, model=Scripted(solve), advice_only=True, prune="pruned.yaml")
+
+
+def test_the_edges_of_a_procedure_are_measured_and_pruned():
+    inner = graph_of(*STEM, *RULES, ("track", "apologise", {"when": "ALWAYS"}), auto=True)
+    procedures = {"handle": {"nodes": inner.nodes, "edges": inner.edges}}
+    graph = graph_of(("Start", "work"), ("work", "End"), work={"run": "handle()"}).replace(procedures=procedures)
+    result = ablate(graph, parcels(40), prune="pruned.yaml", prune_unexercised=True)
+    rule = result.edges[5]
+    assert (rule.edge.source, rule.verdict, rule.used, rule.cuts_off) == (
+        "handle/track",
+        "helps",
+        20,
+        ["handle/resend"],
+    )
+    assert result.edges[3].strands == ["handle/resend"]
+    assert len(pgraph.load_graph("pruned.yaml").procedures["handle"].edges) == len(inner.edges) - 1, (result.pruned.kept, verdicts(result))

@@ -99,7 +99,7 @@ def draw(graph: Graph) -> Diagram:
     diagram.hidden |= {name: compact_json(section) for name, section in sections.items()}
     for node in graph.all_nodes:
         diagram.boxes[keys[node.id]] = _box(graph, node, keys[node.id])
-    ranks = {}
+    ranks: dict[int, int] = {}
     for node in graph.all_nodes:
         if len(exits := sorted(graph.exits(node.id), key=lambda each: each[1].on_error)) > 1:
             ranks |= {number: rank for rank, (number, _) in enumerate(exits, 1)}

@@ -44,12 +44,14 @@ class Outline:
         ]
         self.numbers = {node.id: number for number, node in enumerate(self.steps, 1)}
 
-    def shared_advice(self, node_id: str) -> list[tuple[str, str]]:
+    @cached_property
+    def shared_advice(self) -> defaultdict[str, list[tuple[str, str]]]:
         """What every edge into a numbered step says of it, and so is said there once."""
-        each = [advice_on(edge) for edge in self._arrivals[node_id]]
-        if not each or node_id not in self.numbers or node_id == self.routine.start:
-            return []
-        return [text for text in each[0] if all(text in other for other in each)]
+        shared = defaultdict(list)
+        for name in self.numbers.keys() - {self.routine.start}:
+            if each := list(map(advice_on, self._arrivals[name])):
+                shared[name] = [text for text in each[0] if all(text in other for other in each)]
+        return shared
 
     def is_open_choice(self, edge: Edge) -> bool:
         """Nothing says when to take this edge rather than another."""

@@ -152,7 +152,7 @@ class _SectionWriter:
         return Section(routine.name, self._title, introduction, tuple(map(self._handler, routine.handlers)), steps)
 
     def judgement(self) -> Iterator[str]:
-        outline, needs = self._outline, defaultdict(dict[str, None])
+        outline, needs = self._outline, defaultdict[str, dict[str, None]](dict)
         for node in outline.steps:
             told = [outline.graph.by_id[e.target] for _, e in outline.exits[node.id] if e.target in outline.folded]
             for need in filter(None, map(outline.need, [node, *told])):
@@ -188,7 +188,7 @@ class _SectionWriter:
             node=node.id,
             title=escaped(title(node.name)),
             description=sentence(say.text(node.description)),
-            advice=tuple(f"{label}: {sentence(say.text(text))}" for label, text in outline.shared_advice(node.id)),
+            advice=tuple(f"{label}: {sentence(say.text(text))}" for label, text in outline.shared_advice[node.id]),
             commands=tuple(say.work(node)),
             notes=tuple(say.notes(node)),
             rules=tuple(self._rule(node, each) for each in exits if each not in lone),
@@ -230,7 +230,7 @@ class _SectionWriter:
         return "Unless a later rule applies" if last.condition and not edge.when else "Otherwise"
 
     def _advice(self, edge: Edge) -> list[str]:
-        shared = self._outline.shared_advice(edge.target)
+        shared = self._outline.shared_advice[edge.target]
         return [
             f"{kind}: {sentence(self._say.text(text))}" for kind, text in advice_on(edge) if (kind, text) not in shared
         ]

@@ -103,7 +103,7 @@ class Sentences(Phrases):
         read = reads(self.graph, source, through_terms=False, of=term.of)
         said = f"{spaced(term.means)} {' '.join(each for _, each in QUOTED.findall(term.means))}".casefold()
         names = sorted({*read.facts, *read.parameters, *read.terms})
-        unnamed = [each for each in names if not re.search(rf"\b{re.escape(_mention(each))}\b", spaced(said))]
+        unnamed = [each for each in names if not re.search(rf"\b{re.escape(_mention(each))}s?\b", spaced(said))]
         if self.is_plain(source) and (unnamed or unstated(source.tree, term.means)):
             means += f" (that is, {formula.removeprefix('whether ')})"
         elif unnamed:
@@ -174,7 +174,7 @@ class Sentences(Phrases):
 
 
 def _mention(name: str) -> str:
-    return {"task": "request"}.get(name, spaced(name.replace(".", " ")).casefold())
+    return {"task": "request"}.get(name, spaced(name.replace(".", " ")).casefold().removesuffix("s"))
 
 
 def _kind_of_fixed(text: str) -> str:

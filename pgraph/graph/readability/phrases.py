@@ -104,7 +104,7 @@ def spaced(name: str) -> str:
 def literal(node: ast.AST) -> Any:
     """Its value, or `...` if it is computed."""
     with suppress(ValueError, TypeError):
-        return ast.literal_eval(node)  # type: ignore[arg-type]
+        return ast.literal_eval(node)
     return ...
 
 
