@@ -427,7 +427,7 @@ def test_the_edges_of_a_procedure_are_measured_and_pruned():
     inner = graph_of(*STEM, *RULES, ("track", "apologise", {"when": "ALWAYS"}), auto=True)
     procedures = {"handle": {"nodes": inner.nodes, "edges": inner.edges}}
     graph = graph_of(("Start", "work"), ("work", "End"), work={"run": "handle()"}).replace(procedures=procedures)
-    result = ablate(graph, parcels(40), prune="pruned.yaml", prune_unexercised=True)
+    result = ablate(graph, parcels(40), margin=0.2, prune="pruned.yaml", prune_unexercised=True)
     rule = result.edges[5]
     assert (rule.edge.source, rule.verdict, rule.used, rule.cuts_off) == (
         "handle/track",
@@ -436,4 +436,4 @@ def test_the_edges_of_a_procedure_are_measured_and_pruned():
         ["handle/resend"],
     )
     assert result.edges[3].strands == ["handle/resend"]
-    assert len(pgraph.load_graph("pruned.yaml").procedures["handle"].edges) == len(inner.edges) - 1, (result.pruned.kept, verdicts(result))
+    assert len(pgraph.load_graph("pruned.yaml").procedures["handle"].edges) == len(inner.edges) - 1

@@ -307,3 +307,10 @@ def test_a_section_becomes_a_procedure(stall):
     imported, requests = read(stall["env"], json.dumps(whole), code_only=True)
     assert (len(requests), len(imported.warnings)) == (1, 1)
     assert evolved(stall["env"], "g.yaml", rounds=0).test.graph == 1
+
+
+def test_a_recording_with_no_repair_still_gives_its_graph(stall):
+    Path("kept").mkdir()
+    Path("kept/refiner-001-reply.md").write_text(reply(heavy="net_kilos > 3"))
+    imported = import_graph("sop.txt", env=stall["env"], model="recorded:kept")
+    assert imported.graph.edges[2].when == "net_kilos > 3" and "cut short" in imported.warnings[0]

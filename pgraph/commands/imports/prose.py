@@ -15,6 +15,7 @@ from pgraph.core.model import Model, Usage, estimated_tokens
 from pgraph.core.progress import Progress
 from pgraph.core.text import digest
 from pgraph.core.tools.tool import Tool, toolbox, with_finish
+from pgraph.documents.files import read_text
 from pgraph.errors import InputError, PgraphError
 from pgraph.formats.written.provenance import PROCEDURE, tagged
 from pgraph.formats.written.sop_md import CARRIED
@@ -138,7 +139,7 @@ class _Import:
             return
         root = Path(folder).expanduser()
         for first in (exchanges_in(root / FOLDER, "refiner") or exchanges_in(root, "refiner"))[:1]:
-            if first.request.exists() and tagged(self.text) not in first.request.read_text("utf-8"):
+            if first.request.exists() and tagged(self.text) not in read_text(first.request):
                 raise InputError(
                     f"{self.source}: the replies in {folder} are to another text, which {first.request} shows. "
                     "Their graph would not be this procedure's. Give a model that can read it."

@@ -80,7 +80,7 @@ class ProseReader:
         for _ in range(1 + self.repairs):
             try:
                 reply = await self.ask(Request(messages, schema=schema))
-            except Stopped as stop:
+            except (Stopped, InputError) as stop:  # such as a spent budget, or a recording that has run out
                 if isinstance(stop, AwaitingReply) or not any(each.graph for each in readings):
                     raise
                 return [each._replace(faults=[*each.faults, f"The repair was cut short. {stop}"]) for each in readings]
