@@ -30,7 +30,7 @@ from pgraph.agents.strict import StrictPolicy
 from pgraph.core.progress import Progress
 from pgraph.core.purpose import Purpose
 from pgraph.core.tools.tool import toolbox
-from pgraph.core.world import Workbench
+from pgraph.core.world import BareWorld
 from pgraph.runtime.bare_episode import walk
 from pgraph.runtime.resume.folder import open_run, open_runner
 from pgraph.runtime.settings import Settings
@@ -91,7 +91,7 @@ def pgraph_plain(tools, orders, folder):
 def pgraph_logged(tools, orders, folder):
     """The runner of `pgraph run`: every call journaled, under its timeout, and every episode stored."""
     tasks = [pgraph.Task(id=str(order), input="Go.", facts={"order": order}) for order in orders]
-    env = pgraph.Environment(tasks=tasks, world=partial(Workbench, tools=list(toolbox(tools).values())))
+    env = pgraph.Environment(tasks=tasks, world=partial(BareWorld, tools=list(toolbox(tools).values())))
     settings, agent = Settings(out=folder / "run"), POLICY
     with open_run(settings, {}, {}, Progress()) as run, open_runner(run, env, settings, Progress()) as runner:
         batch = partial(runner.batch, agent, tasks, Purpose("speed"))

@@ -47,7 +47,7 @@ class World(ABC):
         return toolbox(finished(self.tools()))
 
 
-class Workbench(World):
+class BareWorld(World):
     """Tools and nothing more: the world of a procedure that is run for its effects."""
 
     def __init__(self, task: Task, ask: Ask, tools: Functions) -> None:

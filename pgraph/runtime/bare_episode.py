@@ -7,7 +7,7 @@ from pgraph.core.episode import Agent, Episode, Situation
 from pgraph.core.model import Ask, no_model
 from pgraph.core.task import Task
 from pgraph.core.tools.tool import Tool
-from pgraph.core.world import Workbench
+from pgraph.core.world import BareWorld
 from pgraph.runtime.episode_loop import run_episode
 from pgraph.runtime.tools.gateway import ToolGateway
 from pgraph.runtime.tools.guards import DEFAULT_GUARDS, Guards
@@ -34,5 +34,5 @@ async def walk(
     task = Task(id="case", input=request or NO_REQUEST, facts=dict(facts))
     situation = Situation("", {name: tool.spec for name, tool in tools.items()}, Episode.of(task), ask)
     gateway = ToolGateway(tools, None, SimulatedCalls(guards))
-    await run_episode(agent, situation, Workbench(task, ask, ()), gateway, max_steps)
+    await run_episode(agent, situation, BareWorld(task, ask, ()), gateway, max_steps)
     return situation.episode

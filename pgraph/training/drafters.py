@@ -27,15 +27,15 @@ from pgraph.graph.schema import Graph
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.mode import mode_named
 from pgraph.store.journal import Position
-from pgraph.training.assembly import Assembly
 from pgraph.training.continuation import inherited_memory
+from pgraph.training.modes import Agents
 from pgraph.training.prepare import Experiment
 
 
 @dataclass
 class Drafters:
     experiment: Experiment
-    assembly: Assembly
+    agents: Agents
     evaluator: Evaluator
     explored: list[Episode] = field(default_factory=list)
     """By the mining refiner."""
@@ -85,14 +85,14 @@ class Drafters:
         return await runner.models.ask("refiner", request, Position("", 0, number))
 
     def _mining_refiner(self) -> Refiner:
-        runner, assembly = self.evaluator.runner, self.assembly
+        runner, agents = self.evaluator.runner, self.agents
         settings, tools, env = self.experiment.settings, self.experiment.tools, self.experiment.env
 
         async def attempt(graph: Graph, task: Task, detour: Detour, purpose: Purpose) -> Episode:
-            agent = assembly.guided(graph, detour)
+            agent = agents.of(graph, detour)
             if not (episode := runner.records.episode(task.id, 0, agent.key)):
                 self.evaluator.require_room(runner.concurrency, purpose)
-                episode = await runner.episode(agent, task, assembly.using(graph, purpose))
+                episode = await runner.episode(agent, task, agents.using(graph, purpose))
             # In task order, so that concurrency does not change the diagnosis.
             insort(self.explored, episode, key=lambda each: each.task_id)
             return episode

@@ -14,10 +14,10 @@ from pgraph.results.evolve import EvolveRecord
 from pgraph.runtime.llm.roles import build_models
 from pgraph.runtime.resume.folder import OpenRun
 from pgraph.runtime.runner import Runner
-from pgraph.training.assembly import roles
 from pgraph.training.continuation import REQUEST
 from pgraph.training.folder import open_experiment, saved_if_cut_short
 from pgraph.training.listener import Listener
+from pgraph.training.modes import roles
 from pgraph.training.prepare import Experiment
 from pgraph.training.train import Training
 
@@ -47,13 +47,13 @@ async def train_and_test(
 
 
 async def _final_test(experiment: Experiment, training: Training, runner: Runner) -> Comparison:
-    tasks, assembly, graph = experiment.splits.test, training.assembly, training.graph
+    tasks, agents, graph = experiment.splits.test, training.agents, training.graph
     runner.records.look_at_test(graph.digest)
     react = None
     if not experiment.settings.is_graph_alone:
-        react = await runner.batch(assembly.solver(Adviser()), tasks, Purpose("test", method="ReAct"), outlined=True)
-    purpose, repeat = assembly.using(graph, Purpose("test", method="graph")), int(not experiment.protocol.replays)
-    guided = await runner.batch(assembly.guided(graph), tasks, purpose, repeat, outlined=True)
+        react = await runner.batch(agents.solver(Adviser()), tasks, Purpose("test", method="ReAct"), outlined=True)
+    purpose, repeat = agents.using(graph, Purpose("test", method="graph")), int(not experiment.protocol.replays)
+    guided = await runner.batch(agents.of(graph), tasks, purpose, repeat, outlined=True)
     return Comparison.of(react, guided, tasks, experiment.env.overall)
 
 

@@ -1,7 +1,7 @@
 """The agent that each mode calls for. `run`, `evolve` and `bench` all get theirs here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pgraph.agents.advice import Adviser
@@ -11,11 +11,21 @@ from pgraph.agents.own_adviser import OwnAdviser
 from pgraph.agents.solver import Solver
 from pgraph.core.episode import Agent
 from pgraph.core.model import Model, Role
+from pgraph.core.purpose import Purpose
 from pgraph.core.workflow import Workflow
+from pgraph.errors import InputError
 from pgraph.evolution.protocols import Protocol
+from pgraph.evolution.workbench.notation import Notation
 from pgraph.graph.schema import Graph
-from pgraph.runtime.mode import AgentParts, mode_named
+from pgraph.runtime.mode import AgentParts, Mode, mode_named
+from pgraph.runtime.runner import Runner
 from pgraph.runtime.settings import Settings
+from pgraph.training.prepare import Experiment
+
+
+def roles(settings: Settings) -> list[Role]:
+    agent: list[Role] = ["solver", "guide", *settings.own_roles]
+    return [*agent, "refiner"] if settings.refiner != "mine" and settings.rounds else agent
 
 
 @dataclass(frozen=True)
@@ -26,9 +36,20 @@ class Agents:
     cached_plan: Mapping[str, Any] | None = None
     models: Mapping[Role, Model] = field(default_factory=dict)
     """The run's, for the roles that have their own."""
+    notation: Notation = field(default_factory=Notation)
+
+    @classmethod
+    def of_run(cls, experiment: Experiment, runner: Runner) -> "Agents":
+        workflows, models = experiment.env.workflows, runner.models.models
+        for workflow in workflows:
+            if unknown := sorted(set(workflow.tool_names) - set(experiment.tools)):
+                raise InputError(f"The workflow {workflow.name!r} has {unknown[0]!r}, which the environment has not.")
+        return cls(experiment.settings, models["solver"], workflows, models=models, notation=experiment.notation)
 
     def of(self, graph: Graph | None, detour: Detour | None = None) -> Agent:
         """The agent that uses a graph as the settings say."""
+        if graph and (own := self.notation.agent(graph)):
+            return own
         settings = self.settings
         parts = AgentParts(
             graph=graph or Graph.smallest(),
@@ -42,6 +63,13 @@ class Agents:
             own_profiles={role: self.models[role].profile for role in settings.own_roles},
         )
         return mode_named(settings.mode).agent(parts)
+
+    def in_mode(self, mode: Mode, graph: Graph) -> Agent:
+        return replace(self, settings=self.settings.model_copy(update={"mode": mode})).of(graph)
+
+    def using(self, graph: Graph, purpose: Purpose, mode: Mode | None = None) -> Purpose:
+        """The purpose, with the graph that the agent uses and how."""
+        return purpose._replace(graph=graph.digest, mode=mode or self.settings.mode)
 
     def solver(self, adviser: Adviser) -> Agent:
         """ReAct, whatever the mode."""

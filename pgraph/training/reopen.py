@@ -19,8 +19,8 @@ from pgraph.runtime.llm.roles import build_models
 from pgraph.runtime.resume.folder import open_run, open_runner
 from pgraph.store.database import read_database
 from pgraph.store.records import Records
-from pgraph.training.assembly import roles
 from pgraph.training.continuation import restored_settings
+from pgraph.training.modes import roles
 from pgraph.training.prepare import load_experiment, make_settings
 from pgraph.training.train import Training
 

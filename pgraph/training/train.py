@@ -29,11 +29,11 @@ from pgraph.runtime.llm.budget import BudgetSpent, TrainingLimit
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.resume.folder import OpenRun
 from pgraph.runtime.runner import Runner
-from pgraph.training.assembly import Assembly
 from pgraph.training.drafters import Drafters
 from pgraph.training.graph_file import require_unedited, write_graph
 from pgraph.training.held_out import SEEN, seen_by, task_fingerprint
 from pgraph.training.listener import Listener
+from pgraph.training.modes import Agents
 from pgraph.training.own_agent import YOUR_AGENT
 from pgraph.training.prepare import Experiment
 
@@ -63,16 +63,14 @@ class Training:
         run, runner = self._run, self._runner
         self._experiment, self._settings = experiment, experiment.settings
         settings, env, schedule, protocol = self._settings, experiment.env, experiment.schedule, experiment.protocol
-        self.assembly = Assembly(experiment, runner)
+        self.agents = Agents.of_run(experiment, runner)
         counts = len(schedule.validation), len(self._splits.test) if settings.test else 0
-        self.evaluator = Evaluator(
-            runner, run.budget, self.assembly.guided, settings.mode, *counts, settings.training_steps
-        )
+        self.evaluator = Evaluator(runner, run.budget, self.agents.of, settings.mode, *counts, settings.training_steps)
         # Episodes whose models are asked out of our sight are never free.
         search = Search(
             experiment.graph, schedule.validation, self._evaluate, env.simulated and env.attachment.asks_model
         )
-        self._drafters = Drafters(experiment, self.assembly, self.evaluator)
+        self._drafters = Drafters(experiment, self.agents, self.evaluator)
         drafter, gate = self._drafters.chosen(search), protocol.gate() if settings.gate is None else settings.gate
         self.evolution = Evolution(
             search, drafter, gate, self._splits.train, schedule.batch, settings.seed, protocol.replays

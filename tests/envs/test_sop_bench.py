@@ -289,6 +289,8 @@ def test_an_imported_sop_is_mended_by_an_external_refiner_with_no_solver(cli):
     assert SOP in request and 'Expected route = "Heavy Freight"' in request
     Path("reply.json").write_text(mending("kilos > 50"))
     assert cli("reply", "run", "reply.json").exit_code == 0
+    assert cli("evolve", "run").exit_code == 3 and "Warning: " in Path("run/request.md").read_text()
+    pgraph.reply("run", text='{"add_edges": []}')  # no rewrite for a reader
     result = json.loads(cli("evolve", "run", "--json").stdout)
     assert result["test"]["graph"] == 1 and not result["calls"].get("solver")
 

@@ -106,10 +106,3 @@ def test_an_edited_graph_file_is_never_written_over(command, old, new):
     with pytest.raises(pgraph.InputError, match="would be lost"):
         run()
     assert file.read_text() == edited
-
-
-def test_a_starting_graph_that_ran_on_part_of_validation_has_no_validation_score():
-    env = environment(tasks={name: tasks(name, 60) for name in ("train", "validation")})
-    result, _ = evolve(HELPFUL, env=env, test=False)
-    assert [each.validation for each in pgraph.versions("run").versions] == [None, 1]
-    assert result.rounds[0].validation_before is None

@@ -22,9 +22,9 @@ from pgraph.graph.schema import Graph
 from pgraph.results.ablate import Pruned
 from pgraph.runtime.llm.roles import build_models
 from pgraph.store.snapshot import snapshot
-from pgraph.training.assembly import roles
 from pgraph.training.continuation import is_run_folder
 from pgraph.training.folder import open_experiment, saved_if_cut_short
+from pgraph.training.modes import roles
 from pgraph.training.prepare import validated
 
 

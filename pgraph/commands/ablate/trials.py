@@ -13,7 +13,7 @@ from pgraph.evolution.pairs import Pair, cross_section, gain, is_repeat, saving,
 from pgraph.graph.schema import Graph
 from pgraph.results.ablate import Chance, Effect
 from pgraph.runtime.runner import Runner
-from pgraph.training.assembly import Assembly
+from pgraph.training.modes import Agents
 
 PROBED, _PROBED_FOR_AN_EDGE = 8, 4
 """The most tasks that are paid for twice, to learn whether episodes repeat."""
@@ -24,7 +24,7 @@ _FRESH = -1
 class Trials:
     def __init__(self, subject: Subject, runner: Runner) -> None:
         self._subject, self._runner = subject, runner
-        self._assembly = Assembly(subject.experiment, runner)
+        self._agents = Agents.of_run(subject.experiment, runner)
         self._repeat = subject.repeat
         self._twice: dict[tuple[str, str], tuple[bool, bool]] = {}
         """By graph and task: whether the second episode differed from the first, and whether its score did."""
@@ -88,8 +88,8 @@ class Trials:
         return env.simulated and env.attachment.asks_model and not any(used.calls for used in episode.usage.values())
 
     async def _run(self, graph: Graph, tasks: Sequence[Task], name: str, repeat: int) -> list[Episode]:
-        purpose = self._assembly.using(graph, Purpose("validate", method=name))
-        return await self._runner.batch(self._assembly.guided(graph), tasks, purpose, repeat)
+        purpose = self._agents.using(graph, Purpose("validate", method=name))
+        return await self._runner.batch(self._agents.of(graph), tasks, purpose, repeat)
 
 
 def effect_of(pairs: Sequence[Pair]) -> Effect:

@@ -71,7 +71,7 @@ class BenchRun:
         training = self._training
         if self._runner.attachment.asks_model:  # or its calls could not be replayed
             # What an earlier --no-test start scored is replayed call by call, so that the ledger sees it.
-            self._run.records.forget_phase("validation", training.assembly.guided(training.graph).key)
+            self._run.records.forget_phase("validation", training.agents.of(training.graph).key)
         stop = await training.run(after_round=training.save_graph)
         training.save_graph()
         if training.evolution.ending:
@@ -89,16 +89,16 @@ class BenchRun:
         """ReAct's own, so that a baseline neither gains from the graph's training nor pays for it."""
         tasks = self._experiment.splits.train[: self._plan.training_tasks]
         self._table.learned_from = f"{len(tasks)} trajectories of ReAct"
-        agent = self._training.assembly.solver(Adviser())
+        agent = self._training.agents.solver(Adviser())
         return await self._runner.batch(agent, tasks, Purpose("train", method="ReAct"))
 
     async def _agent(self, method: BenchMethod, episodes: Sequence[Episode]) -> Agent:
-        assembly = self._training.assembly
+        agents = self._training.agents
         if method.use_graph:
             self._costs[method.name] = self._graph_cost()
-            return method.use_graph(assembly, self._training.graph, self._runner.models.models["solver"])
+            return method.use_graph(agents, self._training.graph, self._runner.models.models["solver"])
         if method.name == REACT:
-            return assembly.solver(Adviser())
+            return agents.solver(Adviser())
         if method.searches:
             return await self._search(method.name)
         experience = self._experience(method.name, episodes if method.learns else [])
@@ -107,7 +107,7 @@ class BenchRun:
             self._notes[method.name].append(f"unreadable replies while learning: {experience.unreadable}")
         if not trained.briefing:
             self._unbriefed.add(method.name)
-        return assembly.solver(trained)
+        return agents.solver(trained)
 
     async def _search(self, name: str) -> Agent:
         settings = self._plan.settings
@@ -164,7 +164,7 @@ class BenchRun:
         plan, name = self._plan, method.name
         purpose = Purpose(plan.split, method=name)
         if method.use_graph:
-            purpose = self._training.assembly.using(self._training.graph, purpose, method.mode)
+            purpose = self._training.agents.using(self._training.graph, purpose, method.mode)
         scoring = Scoring(self._runner, plan.tasks, plan.settings.repeats, plan.is_one_of_seeds)
         pages = self._sheet.on_same_tasks(plan.seed)
         earlier = {seed: page.outcomes[name] for seed, page in pages.items() if name in page.outcomes}

@@ -33,7 +33,7 @@ from pgraph.runtime import modes
 from pgraph.runtime.mode import Mode
 from pgraph.runtime.resume.fingerprints import fingerprint
 from pgraph.runtime.user_code import call
-from pgraph.training.assembly import Assembly
+from pgraph.training.modes import Agents
 
 PGRAPH = "pgraph"
 
@@ -45,7 +45,7 @@ class BenchMethod:
     name: str
     kind: Kind
     method: Method | None = None
-    use_graph: Callable[[Assembly, Graph, Model], Agent] | None = None
+    use_graph: Callable[[Agents, Graph, Model], Agent] | None = None
     guide_calls: float = 0.0
     """For a step, roughly."""
     calls_for_a_task: float = 0.0
@@ -84,11 +84,11 @@ class StaticProcedure(Adviser):
 
 
 def _with_graph(name: str, adviser: Callable[[Graph], Adviser], guide_calls: float = 0) -> BenchMethod:
-    return BenchMethod(name, "graph", None, lambda assembly, graph, _: assembly.solver(adviser(graph)), guide_calls)
+    return BenchMethod(name, "graph", None, lambda agents, graph, _: agents.solver(adviser(graph)), guide_calls)
 
 
 def _in_mode(mode: Mode) -> BenchMethod:
-    return BenchMethod(mode, "graph", None, lambda assembly, graph, _: assembly.in_mode(mode, graph), mode=mode)
+    return BenchMethod(mode, "graph", None, lambda agents, graph, _: agents.in_mode(mode, graph), mode=mode)
 
 
 _GUIDE_ONLY = BenchMethod("guide-only", "baseline", GuideOnly(), guide_calls=1)
@@ -102,9 +102,7 @@ _TEN = [
     BenchMethod("knowagent", "baseline", KnowAgent(), calls_for_a_task=0.01),
     _GUIDE_ONLY,
     _with_graph("static", StaticProcedure),
-    BenchMethod(
-        PGRAPH, "graph", use_graph=lambda assembly, graph, _: assembly.guided(graph), guide_calls=0.5, mode=None
-    ),
+    BenchMethod(PGRAPH, "graph", use_graph=lambda agents, graph, _: agents.of(graph), guide_calls=0.5, mode=None),
 ]
 _ABLATIONS = [
     _with_graph(f"{scope}-{form}", partial(Ablation, local=scope == "local", generated=form != "raw"), form != "raw")
@@ -112,7 +110,7 @@ _ABLATIONS = [
     for form in ("raw", "generated")
 ]
 _MODES = [_in_mode(name) for name in modes.NAMES if name != "advised"]
-_SCRIPT = BenchMethod(SCRIPT, "baseline", use_graph=lambda assembly, graph, _: assembly.guided(graph), mode=None)
+_SCRIPT = BenchMethod(SCRIPT, "baseline", use_graph=lambda agents, graph, _: agents.of(graph), mode=None)
 _EVERY = [*_TEN, _SCRIPT, BenchMethod(GEPA, "baseline", searches=True), *_ABLATIONS, *_MODES]
 _NAMED = {"all": _TEN, "ablations": _ABLATIONS} | {each.name: [each] for each in _EVERY}
 

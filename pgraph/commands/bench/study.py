@@ -19,9 +19,9 @@ from pgraph.store.database import open_database
 from pgraph.store.journal import Journal
 from pgraph.store.records import Records
 from pgraph.store.spending import spending
-from pgraph.training.assembly import roles
 from pgraph.training.folder import open_experiment, saved_if_cut_short
 from pgraph.training.listener import Listener
+from pgraph.training.modes import roles
 
 
 class Study:

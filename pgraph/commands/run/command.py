@@ -21,7 +21,7 @@ from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.core.text import digest
 from pgraph.core.values import as_data
-from pgraph.core.world import Workbench
+from pgraph.core.world import BareWorld
 from pgraph.display.progress import watching
 from pgraph.documents.files import write_text
 from pgraph.envs.tool_files import ToolSource
@@ -73,7 +73,7 @@ async def carry_out(
     # No tool may rewrite its own approvals, code or procedure.
     guards = settings.guards.protecting(tools, graph, settings.fallback, settings.breaker, settings.plan_cache)
     settings = settings.model_copy(update={"out": out, "guards": guards})
-    world = partial(Workbench, tools=list(setup.tools.values()))
+    world = partial(BareWorld, tools=list(setup.tools.values()))
     env = Environment(tasks=[task], world=world, description=setup.graph.description)
     with watching(progress) as watcher:
         models = build_models(settings, settings.roles, watcher)

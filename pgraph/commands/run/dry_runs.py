@@ -16,7 +16,7 @@ from pgraph.core.task import Task
 from pgraph.core.tools.declaration import Declaration, Risk, ToolError
 from pgraph.core.tools.tool import Tool, schema_spec
 from pgraph.core.workflow import Workflow
-from pgraph.core.world import Workbench
+from pgraph.core.world import BareWorld
 from pgraph.graph.schema import END, START, Edge, Graph, Node
 from pgraph.runtime.bare_episode import MAX_STEPS
 from pgraph.runtime.episode_loop import run_episode
@@ -106,7 +106,7 @@ class _DryRun(Model):
         agents = Agents(settings, self, workflows, models=dict.fromkeys(settings.own_roles, self))
         situation = Situation("", {name: tool.spec for name, tool in self._tools.items()}, self._episode, self._ask)
         situation = replace(situation, oversight=StoredOversight(journal.questions, self._episode))
-        agent, world = agents.of(self._graph() if settings.strict else None), Workbench(self._task, self._ask, ())
+        agent, world = agents.of(self._graph() if settings.strict else None), BareWorld(self._task, self._ask, ())
         with recorded() as visits:
             await run_episode(agent, situation, world, gateway, self._choose([MAX_STEPS, 1, 2]))
         return visits

@@ -10,7 +10,7 @@ from pgraph.core.environment import Environment
 from pgraph.core.task import Task
 from pgraph.core.tools.declaration import Declaration
 from pgraph.core.tools.tool import FINISH, Tool, ToolSpec, toolbox, with_finish
-from pgraph.core.world import Workbench
+from pgraph.core.world import BareWorld
 from pgraph.graph.actions import parse_action
 from pgraph.graph.edits import reassembled
 from pgraph.graph.schema import Graph
@@ -81,7 +81,7 @@ def case_environment(
 
     return Environment(
         tasks=case_tasks(cases),
-        world=lambda task, ask: Workbench(task, ask, [tool(name, cases[int(task.id)]) for name in names]),
+        world=lambda task, ask: BareWorld(task, ask, [tool(name, cases[int(task.id)]) for name in names]),
         description=graph.description,
         allow_writes=allow_writes,
         max_steps=step_limit(graph),

@@ -18,7 +18,7 @@ from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.core.text import digest
 from pgraph.core.tools.tool import FINISH, finish
-from pgraph.core.world import Workbench, World
+from pgraph.core.world import BareWorld, World
 from pgraph.errors import InputError, PgraphError, Spoiled, Stopped, blame
 from pgraph.runtime.external.episode import fill_in, messages_and_score
 from pgraph.runtime.external.episode_guide import EpisodeGuide
@@ -191,7 +191,7 @@ class _GaveUp:
     cause: str
 
 
-class _Reported(Workbench):
+class _Reported(BareWorld):
     """Lets a reported score pass the checks that any other does."""
 
     def __init__(self, task: Task, outcome: Any) -> None:

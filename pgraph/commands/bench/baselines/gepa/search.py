@@ -16,7 +16,7 @@ from pgraph.core.text import digest
 from pgraph.errors import InputError
 from pgraph.runtime.runner import Runner
 from pgraph.store.journal import Position
-from pgraph.training.assembly import Assembly
+from pgraph.training.modes import Agents
 from pgraph.training.prepare import Experiment
 
 GEPA = "gepa"
@@ -54,7 +54,7 @@ class GepaSearch:
 
     def __init__(self, experiment: Experiment, runner: Runner, minibatch: int | None = None) -> None:
         self._experiment, self._runner, self._minibatch = experiment, runner, minibatch
-        self._assembly = Assembly(experiment, runner)
+        self._agents = Agents.of_run(experiment, runner)
         self._validation = {task.id for task in experiment.splits.validation}
         self._ledger = runner.journal.ledger
         self.best: list[Best] = []
@@ -66,7 +66,7 @@ class GepaSearch:
     @property
     def agent(self) -> Agent:
         """The solver with the best instructions so far."""
-        return self._assembly.solver(Instructed(self.best[-1].instructions))
+        return self._agents.solver(Instructed(self.best[-1].instructions))
 
     async def run(self, enough: Callable[[], bool]) -> None:
         """`enough` is asked after the first validation, and after each iteration."""
@@ -92,7 +92,7 @@ class GepaSearch:
     async def play(self, instructions: str, tasks: Sequence[Task]) -> list[Episode]:
         distinct = list({task.id: task for task in tasks}.values())  # the package fills a minibatch up with repeats
         purpose = Purpose("validate" if tasks[0].id in self._validation else "train", method=GEPA)
-        agent = self._assembly.solver(Instructed(instructions))
+        agent = self._agents.solver(Instructed(instructions))
         episodes = await self._runner.batch(agent, distinct, purpose)
         self.episodes += len(episodes)
         by_task = {episode.task_id: episode for episode in episodes}
