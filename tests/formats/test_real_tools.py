@@ -21,6 +21,7 @@ from tests.formats.samples import (
     LIBRARY,
     MERMAID,
     PARCEL,
+    RENEWALS,
     RESEARCH,
     arrows,
     chain,
@@ -31,7 +32,7 @@ from tests.formats.samples import (
 pytestmark = pytest.mark.slow
 
 LONG = RESEARCH.replace(description='é\\"' * 9000)
-GRAPHS = [DESK, LIBRARY, PARCEL, RESEARCH, Graph.smallest(), chain(AWKWARD)]
+GRAPHS = [RENEWALS, DESK, LIBRARY, PARCEL, RESEARCH, Graph.smallest(), chain(AWKWARD)]
 PAGE = """<meta charset="utf-8"><script src="{script}"></script><body><script>
 (async () => {{
   mermaid.initialize({{startOnLoad: false}});
@@ -88,14 +89,14 @@ def words(texts):
 def test_graphviz_shows_every_label_as_text(graph):
     svg = ElementTree.fromstring(output(program("dot"), "-Tsvg", input=exported(graph, "g.dot")))
     parts = [group for group in svg.iterfind(".//{*}g") if group.get("class") in ("node", "edge")]
-    assert len(parts) == len(graph.nodes) + len(graph.edges)
+    assert len(parts) == len(graph.all_nodes) + len(graph.all_edges)
     assert words(" ".join(text.text for text in part.iterfind(".//{*}text")) for part in parts) == labels(graph)
 
 
 def test_mermaid_shows_every_label_as_text():
     for graph, drawn in zip(GRAPHS, mermaid([exported(graph, "g.mmd") for graph in GRAPHS]), strict=True):
-        assert len(drawn["edges"]) == len(graph.edges)
-        assert words(drawn["labels"]) == labels(graph)
+        assert len(drawn["edges"]) == len(graph.all_edges)
+        assert words(label for label in drawn["labels"] if label not in graph.procedures) == labels(graph)
 
 
 def test_our_dot_reader_finds_the_edges_that_graphviz_finds():

@@ -26,9 +26,9 @@ def test_half_an_emoji_in_a_key_is_an_unknown_key():
 
 
 def test_half_an_emoji_in_a_logged_description_is_replaced():
-    tools = [{"name": "pay", "description": f"Pay {HALF_AN_EMOJI}"}]
+    tools = [{"name": "pay", "description": f"Pay the bill {HALF_AN_EMOJI}"}]
     Path("logs.json").write_text(json.dumps({"score": 1, "tools": tools, "messages": openai([("pay", 1)])}))
-    assert pgraph.learn("logs.json").graph.by_id["pay"].description == "Pay ?"
+    assert pgraph.learn("logs.json").graph.by_id["pay"].description == "Pay the bill ?"
 
 
 @pytest.mark.parametrize("amount", ["NaN", "-Infinity", "1e999", "[" * 500 + "]" * 500], ids=lambda text: text[:9])
