@@ -20,25 +20,30 @@ def show(
     *,
     round: int | None = None,
     episode: int | None = None,
+    step: int | None = None,
     task: str | None = None,
     stage: str | None = None,
     jsonl: str | Path | None = None,
 ) -> FolderView | RoundView | EpisodeView | EpisodesView | ExportedEpisodes:
     """The run; a round; an episode; or the episodes of a task, or of the stages whose names begin with `stage`.
 
+    A long episode is printed a hundred steps at a time, from `step`.
     With `jsonl`, those episodes, or all, are written to that file instead.
     """
     if jsonl and file_ending(Path(jsonl)) != ".jsonl":
         raise InputError(f"{jsonl}: the name must end in .jsonl or .jsonl.gz.")
     if round is not None and stage is not None:
         raise InputError("Give a round or a stage, not both.")
+    if step is not None and (episode is None or jsonl):
+        raise InputError(
+            "A step says where an episode is printed from. Give it with an episode, and with no JSONL file."
+        )
     wanted = Selection(episode, task, stage, round)
     with open_folder(Path(folder)) as opened:
         if jsonl:
             return _export(_found(opened, wanted), Path(jsonl))
         if episode is not None:
-            _only_run(opened)
-            return EpisodeView.of(*_found(opened, wanted))
+            return _episode(_only_run(opened), next(_found(opened, wanted)), step)
         if task is not None or stage is not None:
             return EpisodesView.of(_found(opened, wanted))
         return FolderView.of(opened) if round is None else _round(_only_run(opened), round, wanted)
@@ -75,6 +80,12 @@ def _only_run(folder: Folder) -> Run:
         names = "".join(f"\n  {run.folder}" for run in folder.runs)
         raise InputError(f"{folder.path} holds several runs, each with its own numbers. Give one of them:{names}")
     return folder.runs[0]
+
+
+def _episode(run: Run, played: Played, step: int | None) -> EpisodeView:
+    if step is not None and not 1 <= step <= (count := len(played.episode.steps)):
+        raise InputError(f"{run.folder}: there is no step {step} in episode {played.entry.id}. It has {count}.")
+    return EpisodeView.of(run, played, step or 1)
 
 
 def _round(run: Run, number: int, wanted: Selection) -> RoundView:

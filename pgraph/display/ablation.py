@@ -55,12 +55,25 @@ class Ablation(AblateRecord, frozen=True):
     @property
     def grid(self) -> Grid:
         """The edge whose removal costs most comes first."""
-        header = ["Without the edge", "verdict", "score", "95% interval", "tokens", "used", "changed"]
+        header = [
+            "Without the edge",
+            "verdict",
+            "score",
+            "95% interval",
+            "won/ tied/ lost",
+            "tokens",
+            "used",
+            "changed",
+        ]
         rows = [
-            [_name(each), each.verdict, *change(each), f"{each.tokens:+z,.0f}", f"{each.used:,}", f"{each.changed:,}"]
+            [_name(each), each.verdict, *change(each), self.tally(each), *_costs(each)]
             for each in sorted(self.edges, key=lambda each: (each.diff, -each.tokens, -each.used))
         ]
         return Grid("", header, rows, tuple(self._notes()), names=2)
+
+    def tally(self, effect: Effect) -> str:
+        """The tasks that the smaller graph won, tied and lost."""
+        return f"{effect.better}/{self.n - effect.better - effect.worse}/{effect.worse}"
 
     @property
     def pruning(self) -> list[str]:
@@ -69,6 +82,7 @@ class Ablation(AblateRecord, frozen=True):
     def _notes(self) -> Iterator[str]:
         yield (
             f"Score and tokens are the change in the mean for an episode (solver: {self.model}). "
+            "Won, tied and lost count the tasks that score more, the same and less without the edge. "
             f'"Used" and "changed" count the episodes, of {self.n}, that took the edge and that differ without it.'
         )
         verdicts = {each.verdict for each in self.edges}
@@ -96,7 +110,8 @@ class Ablation(AblateRecord, frozen=True):
     def _pruning(self, pruned: Pruned) -> Iterator[str]:
         if pruned.edges:
             diff, interval = change(pruned.effect)
-            yield f"Wrote {pruned.file}, which scored {figure(pruned.validation)} ({diff}, 95% interval {interval})."
+            effect = f"{diff}, 95% interval {interval}, won/tied/lost {self.tally(pruned.effect)}"
+            yield f"Wrote {pruned.file}, which scored {figure(pruned.validation)} ({effect})."
         else:
             yield f"Wrote {pruned.file}, with no edge removed."
         yield from (f"  removed {_edge(edge)}" for edge in pruned.edges)
@@ -116,6 +131,10 @@ def forecast_line(forecast: Forecast) -> str:
     cost = "no known price" if forecast.usd is None else dollars(forecast.usd) if forecast.usd else "$0"
     basis = "from the run's episodes" if forecast.from_episodes else "if episodes take half of the step limit"
     return f"Estimate: about {forecast.calls:,} calls, {forecast.tokens:,} tokens, {cost}, {basis}."
+
+
+def _costs(worth: EdgeWorth) -> list[str]:
+    return [f"{worth.tokens:+z,.0f}", f"{worth.used:,}", f"{worth.changed:,}"]
 
 
 def _edge(edge: Edge) -> str:

@@ -1,6 +1,7 @@
 """Tables as text, which the terminal, the report and each file format then write in their own way."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import NamedTuple
 
 from pgraph.compare.comparison import Comparison
@@ -40,6 +41,10 @@ def share(part: float | None) -> str:
     return f"{part:.0%}"
 
 
+def moment(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
 def counts(counted: dict[str, int]) -> str:
     return ", ".join(f"{what}: {count:,}" for what, count in counted.items())
 
@@ -61,7 +66,19 @@ def usage_grid(usage: dict[str, Usage]) -> Grid:
     return Grid("", ["Paid for", "calls", "tokens in", "tokens out", "cost"], rows)
 
 
-def comparison_grid(test: Comparison) -> Grid:
+def comparison_grids(test: Comparison) -> list[Grid]:
+    return [_arms_grid(test), *([_kinds_grid(test)] if test.arms["graph"].kinds else [])]
+
+
+def _kinds_grid(test: Comparison) -> Grid:
+    rows = [
+        [kind, f"{each.episodes:,}", *(figure(arm.kinds[kind].score) for arm in test.arms.values())]
+        for kind, each in test.arms["graph"].kinds.items()
+    ]
+    return Grid("", ["Test, by kind", "tasks", *(_ARM_NAMES[key] for key in test.arms)], rows)
+
+
+def _arms_grid(test: Comparison) -> Grid:
     others = ("guide", "router", "planner", "validator")
     roles = ["solver", *(role for role in others if any(role in arm.usage for arm in test.arms.values()))]
     header = [f"Test, {test.n} tasks", "score", "solved", "steps", "by code", *(f"{role} tokens" for role in roles)]
@@ -70,9 +87,6 @@ def comparison_grid(test: Comparison) -> Grid:
         name = _ARM_NAMES[key]
         tokens = (f"{arm.usage.get(role, Usage()).tokens / test.n:,.0f}" for role in roles)
         rows.append([name, figure(arm.score), share(arm.solved), f"{arm.steps:.1f}", share(arm.automatic), *tokens])
-        if arm.kinds:
-            kinds = (f"{kind}: {figure(each.score)} on {each.episodes}" for kind, each in arm.kinds.items())
-            notes.append(f"{name}, by kind: {', '.join(kinds)}")
         if arm.measures:
             notes.append(f"{name}: {figures(arm.measures)}")
         if arm.troubles:

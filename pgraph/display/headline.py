@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pgraph.core.model import Usage
 from pgraph.display.bench.conclusions import Conclusion, conclusions
 from pgraph.display.bench.tables import grids
-from pgraph.display.grid import Grid, comparison_grid, dollars, figure, looks, share, usage_grid
+from pgraph.display.grid import Grid, comparison_grids, dollars, figure, looks, share, usage_grid
 from pgraph.results.bench import BenchRecord
 from pgraph.results.evolve import EvolveRecord
 
@@ -44,6 +44,10 @@ class Headline:
     message: str = ""
     scores: dict[str, str] = field(default_factory=dict)
     """The few that matter most, by name."""
+    training: dict[str, str] = field(default_factory=dict)
+    """What it took, beside models' calls."""
+    history: str = ""
+    """When the run was begun and resumed."""
 
 
 def headline(result: EvolveRecord | BenchRecord, spent: Spent) -> Headline:
@@ -52,8 +56,10 @@ def headline(result: EvolveRecord | BenchRecord, spent: Spent) -> Headline:
         title = ", ".join(dict.fromkeys(table.env for table in result.tables)) or result.out.name
         return Headline(title, status, list(conclusions(result)), list(grids(result)), spent, result.message)
     verdict = Conclusion(result.verdict, result.test.verdict if result.test else None)
-    tables = [comparison_grid(result.test)] if result.test else []
-    return Headline(result.env, status, [verdict], tables, spent, result.message, _scores(result))
+    tables = comparison_grids(result.test) if result.test else []
+    took = {"bytes served to the refiner": result.served, "steps of training": result.training_steps}
+    training = {name: f"{count:,}" for name, count in took.items() if count}
+    return Headline(result.env, status, [verdict], tables, spent, result.message, _scores(result), training)
 
 
 def _scores(result: EvolveRecord) -> dict[str, str]:

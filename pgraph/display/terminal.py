@@ -13,7 +13,7 @@ from rich.text import Text
 
 from pgraph.compare.comparison import Outcome
 from pgraph.core.model import Usage
-from pgraph.display.grid import Grid, comparison_grid, dollars, looks, share, usage_grid
+from pgraph.display.grid import Grid, comparison_grids, dollars, looks, share, usage_grid
 from pgraph.results.evolve import EvolveRecord
 from pgraph.secrecy import hide
 
@@ -66,8 +66,8 @@ def grid_lines(grid: Grid) -> Iterator[RenderableType]:
 
 
 def summary(result: EvolveRecord) -> Iterator[RenderableType]:
-    if result.test:
-        yield from grid_lines(comparison_grid(result.test))
+    for grid in comparison_grids(result.test) if result.test else ():
+        yield from grid_lines(grid)
     if result.usage:
         yield from grid_lines(usage_grid(result.usage))
     yield ""

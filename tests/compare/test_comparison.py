@@ -4,7 +4,7 @@ import pgraph
 from pgraph.compare.comparison import Comparison
 from pgraph.core.episode import Episode, Step
 from pgraph.core.model import Usage
-from pgraph.display.grid import comparison_grid
+from pgraph.display.grid import comparison_grids
 from pgraph.display.terminal import summary
 
 
@@ -26,7 +26,7 @@ def test_each_arm_shows_its_automatic_steps_tokens_and_troubles():
     usage = {"solver": Usage(1, 90, 10), "guide": Usage(1, 15, 5), "judge": Usage(1, 999, 1)}
     guided = Episode("a", "", steps=[Step("read", auto=True), refused, Step(error="reply"), Step()], usage=usage)
     test = Comparison.of([Episode("a", "", steps=[Step()], usage={"solver": Usage(1, 1500, 0)})] * 2, [guided] * 2)
-    assert [row[-3:] for row in comparison_grid(test).rows] == [["0%", "1,500", "0"], ["25%", "100", "20"]]
+    assert [row[-3:] for row in comparison_grids(test)[0].rows] == [["0%", "1,500", "0"], ["25%", "100", "20"]]
     assert test.arms["graph"].troubles == {
         "calls refused by a precondition": 2,
         "failed expressions": 4,

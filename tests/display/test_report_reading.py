@@ -44,7 +44,12 @@ def test_show_marks_automatic_steps_computed_facts_faults_and_refusals(cli):
     result = run_computing()
     (record,) = pgraph.episodes("run", task="test-case-1", stage="test graph")
     text = cli("show", "run", "--episode", record["id"]).stdout
-    for part in ("Step 1, automatic", 'set      parcel = "TEST1"', "fault    At 'track'", "refused  resend is refused"):
+    for part in (
+        "Step 1, at track, automatic",
+        'set      parcel = "TEST1"',
+        "fault    At 'track'",
+        "refused  resend is refused",
+    ):
         assert part in text
     [run], arm = pgraph.show("run").runs, result.test.arms["graph"]
     assert (run.automatic, run.troubles) == (arm.automatic, arm.troubles)

@@ -31,7 +31,7 @@ def test_a_run_shows_its_verdict_cost_rounds_and_edges(cli):
     assert data == pgraph.show("run").model_dump(mode="json")
     assert (data["status"], data["test"]["diff"]) == ("finished", 0.5)
     assert data["usage"]["solver"]["calls"] == result.calls["solver"]
-    assert result.verdict in str(pgraph.show("run"))
+    assert result.verdict in " ".join(str(pgraph.show("run")).split())
 
 
 def test_a_round_shows_its_edits_with_their_text_and_an_episode_its_advice(cli):

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 import pgraph
-from pgraph.display.grid import comparison_grid
+from pgraph.display.grid import comparison_grids
 from pgraph.envs.splits import split_tasks
 from pgraph.errors import InputError
 from pgraph.runtime.resume.identity import data_digest
@@ -39,4 +39,4 @@ def test_the_test_is_given_by_kind_and_with_overall_figures(tmp_path):
     arm = test.arms["graph"]
     assert {kind: (each.episodes, each.score) for kind, each in arm.kinds.items()} == {"rare": (2, 1), "usual": (6, 0)}
     assert arm.measures == {"measures": 0}
-    assert any("rare: 1.00 on 2" in note for note in comparison_grid(test).notes)
+    assert comparison_grids(test)[1].rows == [["rare", "2", "1.00"], ["usual", "6", "0.00"]]

@@ -23,7 +23,7 @@ _HISTORY_TOKENS, _REPLY_TOKENS = 600, 100
 def forecast(subject: Subject, models: Mapping[Role, Model]) -> Forecast:
     """It leaves out pruning, and all but the first episodes that are drawn again."""
     env, settings = subject.experiment.env, subject.experiment.settings
-    count, edges = len(subject.tasks), len(subject.graph.edges)
+    count, edges = len(subject.tasks), len(subject.graph.all_edges)
     episodes = _stored_episodes(subject, models)
     asked = sum(_paid(subject, episode.steps) for episode in episodes)
     spent = sum((used for episode in episodes for used in episode.usage.values()), Usage())
@@ -61,7 +61,7 @@ def _steps_asked_again(subject: Subject, episode: Episode) -> int:
     mode = mode_named(experiment.settings.mode)
     replays = experiment.env.attachment.asks_model and (mode.binds or mode.advises_steps)
     if experiment.settings.adviser or not replays:
-        return len(graph.edges) * _paid(subject, episode.steps)
+        return len(graph.all_edges) * _paid(subject, episode.steps)
     moves = moves_of(graph, episode, experiment.settings.mode)
     first_offers = {edge: index for index, move in reversed(list(enumerate(moves))) for edge in move.offered}
     total = 0

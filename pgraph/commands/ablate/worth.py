@@ -36,8 +36,8 @@ class Worths:
                 **dict(effect),
                 number=number,
                 edge=edge,
-                verdict=_verdict(effect, used[edge], varies, self._margin),
-                used=used[edge],
+                verdict=_verdict(effect, used[number - 1], varies, self._margin),
+                used=used[number - 1],
                 cuts_off=cut_off(graph, smaller),
                 strands=stranded(graph, smaller),
             )

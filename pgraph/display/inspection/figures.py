@@ -32,5 +32,6 @@ def _pictures(folder: Folder) -> Iterator[tuple[str, Callable[[Format], bytes]]]
         prefix = f"{run.name}-" if len(folder.runs) > 1 else ""
         if scores := folder.round_scores(run):
             yield f"{prefix}rounds", partial(rendered, rounds_figure(scores))
-        if (frame := retained_frame(run)) and can_draw(frame.overlay):
-            yield f"{prefix}graph", frame.picture
+        if frame := retained_frame(run):
+            for routine in filter(partial(can_draw, frame.overlay), frame.overlay.starts):
+                yield f"{prefix}graph-{routine}".removesuffix("-"), partial(frame.picture, routine=routine)

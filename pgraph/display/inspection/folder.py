@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pgraph.core.model import Usage, added_up
 from pgraph.display.bench.conclusions import Conclusion
-from pgraph.display.grid import Grid, figure
+from pgraph.display.grid import Grid, figure, moment
 from pgraph.display.headline import Headline, Spent, headline
 from pgraph.display.inspection.run import SCORING, Run
 from pgraph.display.round_scores import RoundScores
@@ -16,6 +16,8 @@ from pgraph.results.bench import BenchRecord
 from pgraph.results.evolve import EvolveRecord
 from pgraph.store.database import DATABASE
 from pgraph.store.snapshot import Snapshot, snapshot
+
+_NO_VERDICT_YET = "No verdict: the run has not finished. Below are the scores of the episodes that it has stored."
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,32 @@ class Folder:
             test_looks=max((run.test_looks for run in self.runs), default=0),
             unsettled=sum((run.unsettled for run in self.runs), Usage()),
         )
+        return replace(self._headline(spent), history=self._history())
+
+    def _headline(self, spent: Spent) -> Headline:
         if self.command == "ablate" and (found := self.runs[0].ablation):
             return Headline(found.env, found.status, [Conclusion(found.conclusion)], [], spent, found.message)
         so_far = [grid for run in self.runs for grid in _scores_so_far(run)]
+        untested = [Conclusion(text) for run in self.runs if (text := _untested(run, len(self.runs) > 1))]
         if self.result and not (isinstance(self.result, BenchRecord) and self.result.status == "running"):
             shown = headline(self.result, spent)
-            return shown if shown.grids or self.result.status == "finished" else replace(shown, grids=so_far)
+            if shown.grids:
+                return shown
+            verdicts = shown.verdicts
+            if so_far and self.result.status != "finished":
+                verdicts = [Conclusion(_NO_VERDICT_YET)]
+            return replace(shown, verdicts=[*verdicts, *untested], grids=so_far * (self.result.status != "finished"))
         status, why = ("part", f"see {self.whole}") if self.whole else ("unfinished", "the run has not finished")
-        return Headline(self.path.resolve().name, status, [Conclusion(f"No verdict here: {why}.")], so_far, spent)
+        verdicts = [Conclusion(f"No verdict here: {why}."), *untested]
+        return Headline(self.path.resolve().name, status, verdicts, so_far, spent)
+
+    def _history(self) -> str:
+        """Each start of a comparison takes up all its runs, so the one with the most starts speaks for it."""
+        first, *later = max((run.starts for run in self.runs), key=len, default=[]) or [None]
+        if not first:
+            return ""
+        times = "once," if len(later) == 1 else f"{len(later)} times, last"
+        return f"Begun on {moment(first)}." + (f" Resumed {times} on {moment(later[-1])}." if later else "")
 
     def round_scores(self, run: Run) -> RoundScores | None:
         test = self.result.test if isinstance(self.result, EvolveRecord) else None
@@ -50,9 +70,20 @@ class Folder:
 
 
 def _scores_so_far(run: Run) -> Iterator[Grid]:
-    scored = [each for each in run.stages if each.phase in SCORING]
-    if rows := [[each.name, f"{each.episodes:,}", figure(each.score)] for each in scored]:
+    scored = [each for each in run.stages if each.phase in SCORING and not run.is_of_earlier_graph(each)]
+    latest = {(each.phase, each.method): each for each in scored}.values()
+    if rows := [[each.name, f"{each.episodes:,}", figure(each.score)] for each in latest]:
         yield Grid(f"So far: {run.name}", ["stage", "episodes", "score"], rows, ("A stage may be incomplete.",))
+
+
+def _untested(run: Run, is_one_of_several: bool) -> str:
+    """That the retained graph has no test score, where an earlier graph has."""
+    tested = [each.graph for each in run.stages if each.phase == "test" and each.graph]
+    if not (tested and run.retained) or run.retained.digest in tested:
+        return ""
+    now, before = map(run.graph_name, (run.retained.digest, tested[-1]))
+    place = f"{run.name}. " if is_one_of_several else ""
+    return f"{place}The retained graph, {now}, is untested. The last test was of {before}."
 
 
 @contextmanager
@@ -67,7 +98,7 @@ def open_folder(path: Path) -> Iterator[Folder]:
         if names := stored.records.get("runs"):
             begun = [path / name for name in names if (path / name / DATABASE).is_file()]
             runs = [Run(each, stack.enter_context(snapshot(each))) for each in begun]
-        result = _result(command, stored)
+        result = None if command == "evolve" and runs[0].is_ahead_of_result else _result(command, stored)
         parent = path.resolve().parent
         is_part = command == "bench" and not result and (parent / DATABASE).is_file()
         yield Folder(path, command, runs, result, parent if is_part else None)

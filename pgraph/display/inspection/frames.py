@@ -33,7 +33,7 @@ class Frame:
 
     @cached_property
     def overlay(self) -> Overlay:
-        return Overlay.of(self.old, self.new)
+        return Overlay.of(self.old, self.new, self.run.reading(self.new.digest))
 
     @cached_property
     def sources(self) -> list[str]:
@@ -43,15 +43,15 @@ class Frame:
     @cached_property
     def uses(self) -> list[Use]:
         edges = zip(self.sources, self.overlay.edges, strict=True)
-        return [self.run.traffic[source].of(each.part) for source, each in edges]
+        return [self.run.traffic[source].of(each.number) for source, each in edges]
 
     @cached_property
     def worths(self) -> list[EdgeWorth | None]:
         """For each edge, what `ablate` found, if it measured this very graph."""
-        found, by_edge = self.run.ablation, {}
+        found, by_number = self.run.ablation, {}
         if found and found.graph == self.old.digest == self.new.digest:
-            by_edge = {each.edge: each for each in found.edges}
-        return [by_edge.get(each.part) for each in self.overlay.edges]
+            by_number = {each.number - 1: each for each in found.edges}
+        return [by_number.get(each.number) for each in self.overlay.edges]
 
     @property
     def traffic(self) -> Traffic:
@@ -72,10 +72,10 @@ class Frame:
     def _episodes_of(self, graph: Graph) -> str:
         return f"the {len(self.run.traffic[graph.digest].episodes):,} episodes of {self.run.graph_name(graph.digest)}"
 
-    def picture(self, format: Literal["svg", "png"]) -> bytes:
+    def picture(self, format: Literal["svg", "png"], routine: str = "") -> bytes:
         episodes = [len(self.run.traffic[source].episodes) or 1 for source in self.sources]
         shares = [use.taken / of for use, of in zip(self.uses, episodes, strict=True)]
-        return draw(self.overlay, format, shares, list(map(_remark, self.worths)))
+        return draw(self.overlay, format, shares, list(map(_remark, self.worths)), routine)
 
 
 def _remark(worth: EdgeWorth | None) -> str:

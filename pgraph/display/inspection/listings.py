@@ -1,6 +1,8 @@
 """The rows of what `show` returns, as data and as tables in the terminal."""
 
+import shlex
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +17,7 @@ from pgraph.display.inspection.run import Played, Run
 from pgraph.display.marks import Change
 from pgraph.display.terminal import grid_lines, plain
 from pgraph.evolution.history import Round
+from pgraph.graph.expressions import ALWAYS
 from pgraph.graph.schema import Edge
 
 Lines = Iterator[RenderableType]
@@ -25,6 +28,10 @@ _MOST_LISTED = 1000
 class EdgeView(BaseModel, frozen=True):
     edge: Edge
     change: Change
+    rank: int | None
+    """Its turn among the rules of its node. None where there is no choice."""
+    case: str
+    """When it is taken, in words."""
     offered: int
     taken: int
     ignored: int
@@ -32,13 +39,20 @@ class EdgeView(BaseModel, frozen=True):
 
     @classmethod
     def all_of(cls, frame: Frame) -> list[Self]:
-        edges = zip(frame.overlay.edges, frame.uses, strict=True)
-        return [cls(edge=each.part, change=each.change, **use._asdict()) for each, use in edges]
+        views = []
+        for each, use in zip(frame.overlay.edges, frame.uses, strict=True):
+            _, rank, case = frame.overlay.way_of(each) or ("", None, "")
+            views.append(cls(edge=each.part, change=each.change, rank=rank, case=case, **use._asdict()))
+        return views
 
     def row(self) -> list[str]:
-        name = clip(str(self.edge), LONGEST_LINE)
+        name = (f"({self.rank}) " if self.rank else "") + clip(str(self.edge), LONGEST_LINE)
+        if self.edge.on_error:
+            name += " (on error)"
         if self.change != "kept":
             name += f" ({self.change})"
+        if self.case and self.edge.when not in ("", ALWAYS):
+            name += f"\n  {clip(self.case, LONGEST_LINE)}"
         texts = self.edge.model_dump(include={"condition", "guidance", "pitfalls"}, exclude_defaults=True)
         name += "".join(f"\n  {label}: {text}" for label, text in texts.items())
         return [name, f"{self.offered:,}", f"{self.taken:,}", f"{self.ignored:,}", figure(self.score)]
@@ -74,13 +88,24 @@ class RunView(BaseModel, frozen=True):
     troubles: dict[str, int] = {}
     counted: str = ""
     ablation: Ablation | None = None
+    outdated_ablation: str = ""
+    notebook: str = ""
+    """The refiner's notes."""
+    left_out: list[EpisodeLine] = []
+    """The spoiled episodes, which enter no score."""
+    starts: list[datetime] = []
+    """When the run was begun, and each time that it was resumed."""
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        view = cls(folder=run.folder, rounds=run.rounds, stages=[stage._asdict() for stage in run.stages])
+        run.count_traffic()
+        view = cls(
+            **{name: getattr(run, name) for name in ("folder", "rounds", "outdated_ablation", "notebook", "starts")},
+            stages=[stage._asdict() for stage in run.stages],
+            left_out=list(map(EpisodeLine.of, run.left_out)),
+        )
         if not (frame := retained_frame(run)):
             return view
-        run.count_traffic()
         counts = {"automatic": frame.traffic.automatic, "troubles": frame.traffic.troubles, "ablation": run.ablation}
         return view.model_copy(update={"edges": EdgeView.all_of(frame), "counted": frame.counted} | counts)
 
@@ -88,13 +113,25 @@ class RunView(BaseModel, frozen=True):
         if self.rounds:
             yield ""
             yield from map(decision_line, self.rounds)
+        if self.notebook:
+            yield plain("\nThe refiner's notebook", "bold")
+            yield plain(self.notebook.strip())
         yield from edge_lines("The retained graph", self.edges, self.counted)
+        if self.outdated_ablation:
+            yield plain(f"\n{self.outdated_ablation}", "yellow")
         if self.ablation:
             yield from grid_lines(self.ablation.grid)
             yield from map(plain, self.ablation.pruning)
         rows = [[stage["name"], f"{stage['episodes']:,}", figure(stage["score"])] for stage in self.stages]
         yield from grid_lines(Grid("", ["Stage", "new episodes", "score"], rows))
+        if self.left_out:
+            yield plain(
+                f"\nSpoiled by no fault of the agent, and left out of every score: {len(self.left_out):,}", "bold"
+            )
+            yield from episode_lines(self.left_out)
         yield plain("\nFor more: --round N, --stage NAME, --task ID, --episode N.")
+        if self.edges:
+            yield plain(f"For the procedure in words: pgraph export {shlex.quote(str(self.folder))} --out SOP.md")
 
 
 def decision_line(round: Round) -> RenderableType:
@@ -112,7 +149,8 @@ def episode_lines(episodes: list[EpisodeLine]) -> Lines:
     rows = []
     for each in episodes[:_MOST_LISTED]:
         name = f"{each.run} {each.id}" if several else str(each.id)
-        rows.append([name, each.task, each.stage, each.agent, str(each.steps), figure(each.score)])
+        score = "left out" if each.status == "spoiled" else figure(each.score)
+        rows.append([name, each.task, each.stage, each.agent, str(each.steps), score])
     if rows:
         left_out = len(episodes) - len(rows)
         more = (f"And {left_out:,} more. --json and --jsonl give them all.",) if left_out else ()

@@ -2,15 +2,15 @@
 
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from pgraph.compare.comparison import is_refused
 from pgraph.core.episode import Step
-from pgraph.core.text import compact_json
+from pgraph.core.text import clip, compact_json
 from pgraph.core.tools.tool import RESPOND
 
-_LONGEST_INLINE = 100
+_LONGEST_INLINE, _LONGEST_VALUE = 100, 400
 
 
 class Line(NamedTuple):
@@ -19,18 +19,31 @@ class Line(NamedTuple):
     kind: Literal["advice", "computed", "call", "error", "prose"] = "prose"
 
 
-def step_lines(step: Step) -> list[Line]:
-    lines = [
-        *(Line("asked", compact_json(each)) for each in step.asked),
-        *(Line("set", f"{name} = {compact_json(value)}", "computed") for name, value in step.computed.items()),
-        *(Line("fault", fault, "error") for fault in step.faults),
-        Line("advice", step.advice, "advice"),
-        Line("ended" if step.auto and step.ends else "said", step.text),
-        *_call(step),
-        Line("ruled out", step.ruled_out, "error"),
-        _outcome(step),
-    ]
-    return [line for line in lines if line.text]
+class StepWriter:
+    """Of one episode's steps, in order. What the graph holds, or a step has already shown, is not printed again."""
+
+    def __init__(self, fixed: Mapping[str, str]) -> None:
+        self._fixed = fixed
+        self._shown: dict[str, str] = {}
+
+    def lines(self, step: Step) -> list[Line]:
+        lines = [
+            *(Line("asked", compact_json(each)) for each in step.asked),
+            Line("set", "\n".join(self._computed(step)), "computed"),
+            *(Line("fault", fault, "error") for fault in step.faults),
+            Line("advice", step.advice, "advice"),
+            Line("ended" if step.auto and step.ends else "said", step.text),
+            *_call(step),
+            Line("ruled out", step.ruled_out, "error"),
+            _outcome(step),
+        ]
+        return [line for line in lines if line.text]
+
+    def _computed(self, step: Step) -> Iterator[str]:
+        for name, value in step.computed.items():
+            if (text := compact_json(value)) != self._shown.get(name):
+                self._shown[name] = text
+                yield f"{name} = {self._fixed.get(text) or clip(text, _LONGEST_VALUE)}"
 
 
 def _call(step: Step) -> Iterator[Line]:

@@ -10,16 +10,21 @@ from pgraph.agents.tracker import Tracker
 from pgraph.compare.comparison import is_refused, troubles
 from pgraph.core.episode import Episode, automatic_share
 from pgraph.core.tools.tool import FINISH, RESPOND
-from pgraph.graph.neighbourhood import Route, next_steps
-from pgraph.graph.schema import Edge, Graph
+from pgraph.graph.branches import NO_NUMBER
+from pgraph.graph.neighbourhood import Route, routes_from
+from pgraph.graph.schema import Graph
 from pgraph.runtime.outlines import outline
 
 
 class Move(NamedTuple):
-    """One step's edges."""
+    """One step's edges, by their numbers in `Graph.all_edges`."""
 
-    offered: frozenset[Edge] = frozenset()
-    taken: frozenset[Edge] = frozenset()
+    offered: frozenset[int] = frozenset()
+    taken: frozenset[int] = frozenset()
+    node: str | None = None
+    """Where its call stands."""
+    trail: tuple[int, ...] = ()
+    """The way there from the step before, in order."""
 
     @property
     def followed(self) -> bool | None:
@@ -29,8 +34,8 @@ class Move(NamedTuple):
 
 def strict_moves(graph: Graph, episode: Episode) -> Iterator[Move]:
     for step in episode.steps:
-        walked = frozenset(graph.all_edges[number] for number in step.edges)
-        yield Move(walked, walked)
+        walked = frozenset(step.edges)
+        yield Move(walked, walked, step.node, tuple(step.edges))
 
 
 def advised_moves(graph: Graph, episode: Episode) -> Iterator[Move]:
@@ -50,13 +55,9 @@ def advised_moves(graph: Graph, episode: Episode) -> Iterator[Move]:
         at = None if is_void else tracker.locate(step)
         taken = [route for route in routes if route.position is at]
         # A graph may have a node for `finish` itself, after which no step is left to reach the end.
-        closing = [
-            way
-            for to in taken
-            if to.target.tool == FINISH
-            for way in next_steps(graph, to.target.id, to.position.facts)
-        ]
-        yield Move(_edges(routes + closing), _edges(taken + closing))
+        closing = [way for to in taken if to.target.tool == FINISH for way in routes_from(to.position.done())]
+        place = (at.node.id, at.trail) if at and taken else (None, ())
+        yield Move(_edges(routes + closing), _edges(taken + closing), *place)
         tracker.follow(step)
 
 
@@ -70,15 +71,15 @@ def moves_of(graph: Graph, episode: Episode, mode: str) -> list[Move]:
     return list({"strict": strict_moves, "planned": planned_moves}.get(mode, advised_moves)(graph, episode))
 
 
-def _edges(routes: Iterable[Route]) -> frozenset[Edge]:
-    return frozenset(edge for route in routes for edge in route.edges)
+def _edges(routes: Iterable[Route]) -> frozenset[int]:
+    return frozenset(branch.number for route in routes for branch in route.branches) - {NO_NUMBER}
 
 
-def taken_in(moves: list[Move]) -> set[Edge]:
+def taken_in(moves: list[Move]) -> set[int]:
     return {edge for move in moves for edge in move.taken}
 
 
-def ignored_in(moves: list[Move]) -> set[Edge]:
+def ignored_in(moves: list[Move]) -> set[int]:
     """The edges that were offered at a step which took none. To take another way of a fork ignores nothing."""
     return {edge for move in moves if move.followed is False for edge in move.offered}
 
@@ -98,10 +99,10 @@ class Traffic:
 
     def __init__(self) -> None:
         self.episodes: list[Episode] = []
-        """In outline."""
-        self._offered = Counter[Edge]()
-        self._ignored = Counter[Edge]()
-        self._scores: dict[Edge, list[float]] = defaultdict(list)
+        """In outline, and without the spoiled."""
+        self._offered = Counter[int]()
+        self._ignored = Counter[int]()
+        self._scores: dict[int, list[float]] = defaultdict(list)
 
     @property
     def automatic(self) -> float | None:
@@ -113,14 +114,14 @@ class Traffic:
         return dict(troubles(self.episodes))
 
     def add(self, episode: Episode, moves: list[Move]) -> None:
-        self.episodes.append(outline(episode))
         if episode.is_spoiled:
             return
+        self.episodes.append(outline(episode))
         self._offered.update({edge for move in moves for edge in move.offered})
         self._ignored.update(ignored_in(moves))
         for edge in taken_in(moves):
             self._scores[edge].append(episode.score)
 
-    def of(self, edge: Edge) -> Use:
+    def of(self, edge: int) -> Use:
         scores = self._scores[edge]
         return Use(self._offered[edge], len(scores), self._ignored[edge], fmean(scores) if scores else None)

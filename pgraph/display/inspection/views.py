@@ -3,6 +3,7 @@
 import shlex
 import textwrap
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
@@ -27,13 +28,15 @@ from pgraph.display.inspection.listings import (
     episode_lines,
 )
 from pgraph.display.inspection.run import Played, Run
-from pgraph.display.inspection.steps import Line, laid_out, readable, step_lines
+from pgraph.display.inspection.steps import Line, StepWriter, laid_out, readable
+from pgraph.display.reading import Reading
 from pgraph.display.terminal import as_text, grid_lines, plain, verdict_style
 from pgraph.evolution.history import Round
 from pgraph.results.bench import BenchRecord, Table
 from pgraph.results.evolve import EvolveRecord
 from pgraph.store.snapshot import Selection
 
+_MOST_STEPS = 100
 _CHANGE_STYLES = {"+": "green", "-": "red", "~": "yellow"}
 _LINE_STYLES = {"advice": "cyan", "computed": "magenta", "error": "red"}
 
@@ -61,22 +64,42 @@ class EpisodeView(View, frozen=True):
     episode: dict[str, Any]
     """As a line of the JSONL export."""
     played: Any = Field(exclude=True, repr=False)
+    reading: Any = Field(exclude=True, repr=False)
+    first_step: int = Field(exclude=True, repr=False)
 
     @classmethod
-    def of(cls, played: Played) -> Self:
-        return cls(episode=played.record(), played=played)
+    def of(cls, run: Run, played: Played, first_step: int = 1) -> Self:
+        reading = run.reading(played.graph) if played.graph else None
+        return cls(episode=played.record(), played=played, reading=reading, first_step=first_step)
+
+    def _steps(self) -> Lines:
+        played: Played = self.played
+        reading: Reading | None = self.reading
+        steps, writer = played.episode.steps, StepWriter(reading.fixed if reading else {})
+        shown = steps[self.first_step - 1 :][:_MOST_STEPS]
+        for number, (step, move) in enumerate(
+            zip(shown, played.moves[self.first_step - 1 :], strict=False), self.first_step
+        ):
+            node = move.node or step.node
+            remarks = {f"at {node}": node, "automatic": step.auto, "left the graph": move.followed is False}
+            yield plain(", ".join([f"\nStep {number}", *(text for text, holds in remarks.items() if holds)]), "bold")
+            ways = Counter(reading.ways[edge] for edge in move.trail if edge in reading.ways) if reading else {}
+            rules = (f"{way}{f' ({times} times)' if times > 1 else ''}" for way, times in ways.items())
+            yield from _labelled(*(Line("by", clip(rule, LONGEST_LINE)) for rule in rules), *writer.lines(step))
+        if len(shown) < len(steps):
+            last = self.first_step + len(shown) - 1
+            yield plain(
+                f"\nThose are steps {self.first_step} to {last} of {len(steps)}. For others: --step N.", "yellow"
+            )
 
     def lines(self) -> Lines:
-        played: Played = self.played
-        episode, entry = played.episode, played.entry
-        yield plain(f"Episode {entry.id}: {played.agent} on {entry.task} ({entry.stage})", "bold")
+        episode, entry = self.played.episode, self.played.entry
+        yield plain(f"Episode {entry.id}: {self.played.agent} on {entry.task} ({entry.stage})", "bold")
         known = laid_out(episode.given) if episode.given else ""
         yield from _labelled(Line("task", readable(episode.input)), Line("known", known))
-        for number, (step, move) in enumerate(zip(episode.steps, played.moves, strict=True), 1):
-            remarks = {f"at {step.node}": step.node, "automatic": step.auto, "left the graph": move.followed is False}
-            yield plain(", ".join([f"\nStep {number}", *(text for text, holds in remarks.items() if holds)]), "bold")
-            yield from _labelled(*step_lines(step))
-        yield plain(f"\nScore {figure(episode.score)}, {episode.status.replace('_', ' ')}", "bold")
+        yield from self._steps()
+        ending = f"Score {figure(episode.score)}, {episode.status.replace('_', ' ')}"
+        yield plain("\n" + ("Spoiled, and left out of every score" if episode.is_spoiled else ending), "bold")
         cause = Line("cause", episode.cause, "error")
         measures = Line("measures", figures(episode.measures))
         yield from _labelled(Line("answer", episode.answer), cause, Line("feedback", episode.feedback), measures)
@@ -152,8 +175,10 @@ class FolderView(View, frozen=True):
         headline = self.headline
         yield plain(f"{headline.title}: pgraph {self.command}, {self.status}")
         yield from (plain(each.text, verdict_style(each.outcome)) for each in headline.verdicts)
+        yield from map(plain, filter(None, [headline.message, headline.history]))
         for grid in [*headline.grids, headline.spent.grid]:
             yield from grid_lines(grid)
+        yield from (plain(f"{name.capitalize()}: {count}.", "dim") for name, count in headline.training.items())
         if len(self.runs) == 1:
             yield from self.runs[0].lines()
         else:

@@ -5,7 +5,8 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pgraph.display.grid import figure
+from pgraph.display.grid import figure, moment
+from pgraph.display.reading import as_html
 
 
 @cache
@@ -13,7 +14,7 @@ def templates() -> Environment:
     loaded = Environment(
         loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    loaded.filters.update(figure=figure, image=_image)
+    loaded.filters.update(figure=figure, moment=moment, image=_image, markdown=as_html)
     return loaded
 
 

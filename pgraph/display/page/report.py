@@ -1,6 +1,7 @@
 """A run folder as one HTML file that needs nothing else."""
 
 from base64 import b64encode
+from datetime import UTC, datetime
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -10,12 +11,12 @@ from pgraph.display.inspection.folder import Folder
 from pgraph.display.inspection.frames import frames
 from pgraph.display.inspection.run import Run
 from pgraph.display.page import templates
-from pgraph.display.page.packs import Packs
+from pgraph.display.page.packs import Packs, episode_key
 from pgraph.display.page.pictures import comparison_pictures, rounds_picture
 from pgraph.documents.safe_yaml import to_yaml
 from pgraph.results.bench import BenchRecord
 
-_SCRIPTS = ("common.js", "graph.js", "episodes.js", "main.js")
+_SCRIPTS = ("common.js", "written.js", "graph.js", "pair.js", "episodes.js", "main.js")
 
 
 def report_html(folder: Folder) -> str:
@@ -28,6 +29,7 @@ def report_html(folder: Folder) -> str:
     return page.render(
         folder=folder,
         headline=folder.headline(),
+        now=datetime.now(UTC),
         charts=charts,
         runs=runs,
         packs=packs.packed,
@@ -45,6 +47,7 @@ def _run(folder: Folder, run: Run, packs: Packs) -> dict[str, Any]:
         "run": run,
         "chart": scores and rounds_picture(scores),
         "frames": [(frame, packs.add_frame(frame)) for frame in frames(run)],
+        "left_out": [(played, episode_key(played)) for played in run.left_out],
         "settings": to_yaml({"settings": run.settings, "versions": run.versions}),
     }
 

@@ -37,6 +37,14 @@ const PHRASE = new RegExp(`([${RIGHT_TO_LEFT}](?:[${RIGHT_TO_LEFT}\\d _.,!?]*[${
 /** Code reads from left to right. Its right-to-left phrases are isolated, or they would swap places. */
 const code = (text) => text.split(PHRASE).map((part, at) => (at % 2 ? make("bdi", {}, part) : part));
 
+/** How often each item comes, in the order of first appearance. */
+const tally = (items) => items.reduce((counts, item) => counts.set(item, (counts.get(item) ?? 0) + 1), new Map());
+
+/** Says that a link asked for something that this page does not have. */
+function missing(what) {
+  $("#missing").append(make("p", { className: "message" }, `This page has no ${what}. The link may be for another version of it.`));
+}
+
 const CODE = ["call", "computed", "code"];
 
 function labelled(label, text, className = "") {

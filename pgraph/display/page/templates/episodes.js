@@ -1,31 +1,41 @@
 const ROWS_IN_A_PAGE = 10;
+const LONGEST_LISTED = 300;
 const FILTERS = ["search", "run", "stage", "agent", "outcome"];
 const REACT = "ReAct";
+const PATH = "path";
+
+const isScored = (row) => row?.score != null;
+const lead = (row) => (isScored(row) && isScored(row.react) ? row.score - row.react.score : 0);
 const OUTCOMES = {
   "full score": (row) => row.score === 1,
-  "less than full": (row) => row.score < 1,
-  "better than ReAct": (row) => row.react && row.score > row.react.score,
-  "worse than ReAct": (row) => row.react && row.score < row.react.score,
-  "did not finish": (row) => row.status !== "done",
+  "less than full": (row) => isScored(row) && row.score < 1,
+  "better than ReAct": (row) => lead(row) > 0,
+  "worse than ReAct": (row) => lead(row) < 0,
+  "did not finish": (row) => isScored(row) && row.status !== "done",
+  "left out": (row) => !isScored(row),
 };
 
 const option = (value, text = value) => make("option", { value }, text);
-const address = (row) => `#${new URLSearchParams({ episode: row.name })}`;
-const scored = (score) => span(`score ${score === 1 ? "full" : score ? "partial" : "none"}`, figure(score));
+const address = (row) => `#${new URLSearchParams({ episode: row.name, key: row.key })}`;
 
-/** The list of episodes, its filters, and two episodes of one task side by side. */
+/** Of its own seed and repeat if there is one. A deterministic ReAct is run under the first seed only. */
+function reactBeside(row, plain) {
+  const likeness = (other) => 2 * (other.seed === row.seed) + (other.repeat === row.repeat);
+  return plain.reduce((best, other) => (likeness(other) > likeness(best) ? other : best), plain[0]);
+}
+
+/** The list of episodes, and its filters. */
 class Episodes {
-  constructor({ rows, inputs, packSize }, remember) {
-    Object.assign(this, { rows: rows.toReversed(), inputs, packSize, remember, byTask: inputs.map(() => []), edge: null });
+  constructor({ rows, inputs, edges }, remember) {
+    Object.assign(this, { rows: rows.toReversed(), inputs, edges, remember, byTask: inputs.map(() => []), edge: null });
     const isOneRun = rows.every((row) => row.run === rows[0].run);
     for (const row of rows) row.name = isOneRun ? String(row.id) : `${row.run}/${row.id}`;
-    rows.forEach((row, position) => this.byTask[row.input].push(Object.assign(row, { position })));
+    for (const row of rows) this.byTask[row.input].push(row);
     for (const sameTask of this.byTask) {
       const plain = sameTask.filter((row) => row.agent === REACT);
-      for (const row of sameTask) {
-        if (row.agent !== REACT) row.react = plain.find((other) => other.repeat === row.repeat) ?? plain[0];
-      }
+      for (const row of sameTask) if (row.agent !== REACT) row.react = reactBeside(row, plain);
     }
+    $("#list").classList.toggle("no-react", !rows.some((row) => row.react));
     for (const name of ["run", "stage", "agent"]) {
       $(`#${name}`).append(...[...new Set(rows.map((row) => row[name]))].map((value) => option(value)));
     }
@@ -40,18 +50,24 @@ class Episodes {
   /** What the page's address holds of it. */
   get state() {
     const filters = Object.fromEntries(FILTERS.map((name) => [name, $(`#${name}`).value]));
-    const edge = this.edge && { [this.edge.how]: this.edge.key, edge: this.edge.name };
-    return { ...filters, ...edge, episode: this.opened?.name, beside: this.beside?.name };
+    const edge = this.edge && { [this.edge.how]: this.edge.key };
+    return { ...filters, ...edge, episode: this.opened?.name, key: this.opened?.key, beside: this.beside };
   }
 
   restore(state) {
     for (const name of FILTERS) {
       const control = Object.assign($(`#${name}`), { value: state[name] ?? "" });
-      if (control.selectedIndex < 0) control.selectedIndex = 0;
+      if (!(control.selectedIndex < 0)) continue;
+      control.selectedIndex = 0;
+      missing(`${name} “${state[name]}”`);
     }
     const how = ["took", "ignored"].find((name) => name in state);
-    this.edge = how && { how, key: state[how], name: state.edge };
-    return this.filter(state.episode, state.beside);
+    this.edge = how && { how, key: state[how] };
+    if (how && !Object.hasOwn(this.edges, state[how])) missing("such edge");
+    if (!state.episode) return this.filter();
+    const named = this.rows.find((row) => (state.key ? row.key === state.key : row.name === state.episode));
+    if (!named) missing(state.key ? "such episode" : `episode ${state.episode}`);
+    return this.filter(named ?? null, state.beside);
   }
 
   /** Lists the episodes that took or ignored an edge, or with null drops that filter. */
@@ -63,8 +79,8 @@ class Episodes {
     $("#episodes").scrollIntoView();
   }
 
-  /** Opens the first episode, unless another is named. */
-  filter(name, besideName) {
+  /** Opens the first episode, unless another is given, or null for none. */
+  filter(opened, beside) {
     const words = $("#search").value.toLowerCase();
     const tests = ["run", "stage", "agent"].flatMap((name) => {
       const { value } = $(`#${name}`);
@@ -72,20 +88,27 @@ class Episodes {
     });
     if ($("#outcome").value) tests.push(OUTCOMES[$("#outcome").value]);
     const { edge } = this;
-    if (edge) tests.push((row) => row[edge.how].includes(Number(edge.key)));
-    Object.assign($("#edge"), { hidden: !edge }).replaceChildren(...(edge ? code(`${edge.how} ${edge.name} ×`) : []));
-    if (words) tests.push((row) => `${row.task}\n${this.inputs[row.input]}\n${row.tools}`.toLowerCase().includes(words));
+    const [graph, number] = edge?.key.split("-") ?? [];
+    if (edge) tests.push((row) => row.graph === graph && row[edge.how].includes(Number(number)));
+    const chip = edge ? code(`${edge.how} ${this.edges[edge.key] ?? "an unknown edge"} ×`) : [];
+    Object.assign($("#edge"), { hidden: !edge }).replaceChildren(...chip);
+    if (words) {
+      const inInput = this.inputs.map((input) => input.toLowerCase().includes(words));
+      tests.push((row) => inInput[row.input] || `${row.task}\n${row.tools}`.toLowerCase().includes(words));
+    }
     this.found = this.rows.filter((row) => tests.every((test) => test(row)));
-    const at = Math.max(0, this.found.findIndex((row) => row.name === name));
+    const at = Math.max(0, this.found.indexOf(opened));
     this.first = at - (at % ROWS_IN_A_PAGE);
-    return this.open(this.found[at], this.rows.find((row) => row.name === besideName));
+    return this.open(opened === undefined ? this.found[0] : opened, beside);
   }
 
   list(first) {
     this.first = first;
     const { found } = this;
     const shown = found.slice(first, first + ROWS_IN_A_PAGE);
-    const score = figure(mean(found.map((row) => row.score)));
+    const scores = found.filter(isScored).map((row) => row.score);
+    const leftOut = found.length - scores.length;
+    const score = figure(scores.length ? mean(scores) : null) + (leftOut ? ` without the ${count(leftOut)} left out` : "");
     $("#list tbody").replaceChildren(...shown.map((row) => this.listRow(row)));
     $("#count").textContent = found.length
       ? `${count(first + 1)}-${count(first + shown.length)} of ${count(found.length)} episodes, mean score ${score}`
@@ -105,12 +128,12 @@ class Episodes {
       "tr",
       { onclick, className: row === this.opened ? "opened" : "" },
       cell("id", make("a", { href: address(row) }, String(row.id))),
-      cell("task", make("b", {}, make("bdi", {}, row.task)), " ", make("bdi", {}, this.inputs[row.input])),
+      cell("task", make("b", {}, make("bdi", {}, row.task)), " ", make("bdi", {}, this.inputs[row.input].slice(0, LONGEST_LISTED))),
       cell("stage-name", row.stage),
       cell("agent", row.agent),
       cell("number steps-taken", String(row.steps)),
       cell("number", scored(row.score)),
-      cell("number", row.react ? scored(row.react.score) : "-"),
+      cell("number react", row.react ? scored(row.react.score) : "-"),
     );
   }
 
@@ -120,53 +143,24 @@ class Episodes {
     return opening;
   }
 
+  /** `beside` is another episode's key, or PATH. */
   async open(row, beside) {
     Object.assign(this, { opened: row, beside });
     this.list(this.first);
     $("#pair").hidden = !row;
     if (!row) return;
     const others = this.byTask[row.input].filter((other) => other !== row);
-    beside ??= row.react ?? others.at(-1);
-    const [detail, besideDetail] = await Promise.all([row, beside].map((each) => each && this.detail(each)));
+    const usual = row.react ?? (row.written ? undefined : others.at(-1));
+    const other = beside === PATH && row.written ? undefined : (others.find(({ key }) => key === beside) ?? usual);
+    const [episode, besideIt] = await Promise.all([row, other].map((each) => each && loaded(each)));
     if (this.opened !== row) return;
-    const title = (each) => `${each.agent} · ${each.stage} · episode ${each.id}`;
     const choice = make(
       "select",
-      { ariaLabel: "The episode beside it", onchange: () => this.choose(row, others[choice.selectedIndex]) },
-      others.map((other) => Object.assign(option(other.id, title(other)), { selected: other === beside })),
+      { ariaLabel: "What stands beside it", onchange: () => this.choose(row, choice.value) },
+      row.written && option(PATH, "Its path through the procedure"),
+      others.map((each) => option(each.key, episodeTitle(each))),
     );
-    const heading = make("h3", {}, title(row), " ", make("a", { href: address(row), title: "A link to this episode" }, "#"));
-    const columns = make("div", { className: "arms" }, column(heading, row, detail), beside && column(choice, beside, besideDetail));
-    columns.style.setProperty("--rows", Math.max(row.steps, beside?.steps ?? 0) + 2);
-    $("#pair").replaceChildren(
-      make("div", {}, make("h3", { dir: "auto" }, row.task), labelled("task", detail.input), labelled("known", detail.given)),
-      columns,
-    );
+    choice.value = other?.key ?? PATH;
+    new Pair(episode, besideIt, choice);
   }
-
-  async detail({ position }) {
-    return (await unpack(`episodes-${Math.floor(position / this.packSize)}`))[position % this.packSize];
-  }
-}
-
-/** Its children are rows of the pair's grid, so the same step of both episodes stands side by side. */
-function column(heading, row, detail) {
-  const about = ` ${row.status.replace("_", " ")}, ${row.steps} steps, ${count(detail.tokens)} tokens`;
-  const ending = [labelled("answer", detail.answer), labelled("cause", detail.cause, "error"), labelled("feedback", detail.feedback)];
-  return make(
-    "div",
-    { className: "episode" },
-    make("div", {}, make("div", { className: "heading" }, heading), make("p", {}, scored(row.score), span("note", about))),
-    detail.steps.map(stepItem),
-    make("div", { className: "ending" }, ending),
-  );
-}
-
-function stepItem(step, position) {
-  const lines = [
-    step.auto && span("badge automatic", "automatic"),
-    ...step.lines.map(([label, text, kind]) => labelled(label, text, kind)),
-    step.followed === false && span("badge reworded", code(`left the graph${step.node ? ` at ${step.node}` : ""}`)),
-  ];
-  return make("div", { className: "step" }, span("note", String(position + 1)), make("div", {}, lines));
 }

@@ -4,11 +4,12 @@ const [TINY, READABLE, LARGEST] = [0.75, 1, 4];
 const MARGIN = 20;
 
 const edgeName = (edge) => `${edge.source} → ${edge.target}`;
+const isChanged = (part) => part.change !== "kept" || part.preconditions?.some(isChanged);
 const marked = (part) => part.change !== "kept" && span(`badge ${part.change}`, part.change);
 const judged = (edge) => edge.verdict && span(`badge ${edge.verdict.replace(" ", "-")}`, edge.verdict);
 
-const EXPRESSIONS = ["when", "action", "postcondition", "set"];
-const assignments = (set) => Object.entries(set).map(([name, text]) => `${name} = ${text}`).join("\n");
+const EXPRESSIONS = ["when", "action", "run", "postcondition", "set"];
+const assignments = (set) => Object.entries(set).map(([name, text]) => `${name} = ${text.question ?? text}`).join("\n");
 
 /** A part's fields, each after what it replaces. */
 function fields(part, names) {
@@ -23,10 +24,11 @@ const ifChanged = (part, ...names) => names.filter((name) => part.was && part.wa
 
 function edgeTexts(edge) {
   const texts = fields(edge, [...EDGE_TEXTS, ...ifChanged(edge, "relation", "on_error")]);
-  return [edge.on_error && labelled("only", "if the tool fails"), ...texts];
+  const isWorded = edge.when && edge.case;
+  return [isWorded && make("p", {}, edge.case), edge.on_error && !isWorded && labelled("only", "if the call fails"), ...texts];
 }
 
-/** One run's slider, drawing and table of edges. */
+/** One run's slider, drawing, written procedure and table of edges. */
 class Viewer {
   constructor(root, showEpisodes, remember) {
     Object.assign(this, { root, showEpisodes, canvas: $(".canvas", root), slider: $("[type=range]", root), zoom: null });
@@ -41,7 +43,16 @@ class Viewer {
       dragged += Math.hypot(event.movementX, event.movementY);
       this.canvas.scrollBy(-event.movementX, -event.movementY);
     };
-    this.canvas.onclick = (event) => dragged < 5 && this.choose(event.target.closest(".node, .edge")?.id);
+    this.canvas.onclick = (event) => {
+      if (dragged >= 5) return;
+      const id = event.target.closest(".node, .edge")?.id;
+      this.choose(id);
+      const procedure = id && this.part(id).procedure;
+      if (procedure) this.open(procedure);
+    };
+    $(".procedure", root).onclick = (event) => !event.target.closest("button") && this.chooseLine(event.target.closest(".told"));
+    $(".routines", root).onchange = (event) => this.open(event.target.value);
+    $(".back", root).onclick = () => this.draw(this.callers.pop() ?? "");
     addEventListener("resize", () => this.resize());
   }
 
@@ -49,16 +60,46 @@ class Viewer {
     const position = this.slider.value;
     const panels = $$(".frame", this.root);
     const frame = await unpack(panels[position].dataset.pack);
+    const written = await unpack(frame.written);
     if (position !== this.slider.value) return;
-    this.frame = frame;
+    Object.assign(this, { frame, callers: [], written: new Written($(".procedure", this.root), written) });
     for (const panel of panels) panel.hidden = panel !== panels[position];
     this.slider.ariaValueText = $("h3", panels[position]).textContent;
     $(".counted", this.root).textContent = frame.counted;
-    this.svg = frame.svg && new DOMParser().parseFromString(frame.svg, "image/svg+xml").documentElement;
+    const names = frame.routines.map(({ name }) => make("option", { value: name }, name || "the main graph"));
+    Object.assign($(".routines", this.root), { hidden: names.length < 2 }).replaceChildren(...names);
+    this.annotate();
+    const change = this.firstChange;
+    this.draw(change ? this.routineOf(change) : "");
+    this.choose();
+    if (change && this.svg) this.centre(change);
+  }
+
+  /** Puts beside each rule how many episodes took it, and marks what the round changed. */
+  annotate() {
+    const [nodes, edges] = [["nodes", "id"], ["edges", "number"]].map(
+      ([parts, key]) => new Map(this.frame[parts].filter((part) => part.change !== "removed").map((part) => [String(part[key]), part])),
+    );
+    for (const line of this.written.lines) {
+      const [edge, node] = [edges.get(line.dataset.edge), nodes.get(line.dataset.node)];
+      const changed = [edge, node].find((part) => part && part.change !== "kept");
+      if (changed) line.prepend(marked(changed), " ");
+      if (!edge) continue;
+      const use = edge.taken ? [this.episodes(edge, "took"), ` took it, score ${figure(edge.score)}`] : "none took it";
+      line.append(" ", span("note evidence", use));
+    }
+  }
+
+  /** Shows the main graph, or one procedure. */
+  draw(routine) {
+    const { svg, start } = this.frame.routines.find(({ name }) => name === routine);
+    Object.assign(this, { routine, svg: svg && new DOMParser().parseFromString(svg, "image/svg+xml").documentElement });
     this.canvas.replaceChildren(this.svg || make("p", { className: "note" }, this.canvas.dataset.tooLarge));
+    $(".routines", this.root).value = routine;
+    $(".back", this.root).hidden = !routine;
     for (const title of $$("title", this.canvas)) {
       const part = this.part(title.parentNode.id);
-      title.textContent = part ? (part.id ?? edgeName(part)) : "";
+      title.textContent = part?.procedure ? `Open ${part.procedure}` : part ? (part.id ?? edgeName(part)) : "";
     }
     for (const line of $$(".edge > path", this.canvas)) {
       const target = line.cloneNode(); // a line is too thin to hit
@@ -66,12 +107,36 @@ class Viewer {
       line.after(target);
     }
     this.resize();
-    this.choose();
-    if (this.svg) this.centre(this.firstChange ?? `n${frame.nodes.findIndex((node) => node.id === frame.start)}`);
+    if (this.svg) this.centre(`n${this.frame.nodes.findIndex((node) => node.id === start)}`);
+    this.written.point(routine ? this.written.ofRoutine(routine) : this.written.pane.firstElementChild);
+  }
+
+  open(routine) {
+    this.callers.push(this.routine);
+    this.draw(routine);
+  }
+
+  routineOf(id) {
+    const part = this.part(id);
+    return (part.source ? this.frame.nodes.find((node) => node.id === part.source) : part).routine;
+  }
+
+  lineOf(id) {
+    const part = this.part(id);
+    if (part.change === "removed") return undefined;
+    return part.source ? (this.written.ofEdge(part.number) ?? this.written.ofNode(part.source)) : this.written.ofNode(part.id);
+  }
+
+  chooseLine(line) {
+    if (!line) return;
+    const { edge, node } = line.dataset;
+    const at = edge
+      ? this.frame.edges.findIndex((each) => each.change !== "removed" && each.number === Number(edge))
+      : this.frame.nodes.findIndex((each) => each.id === node);
+    this.choose(`${edge ? "e" : "n"}${at}`);
   }
 
   get firstChange() {
-    const isChanged = (part) => part.change !== "kept" || part.preconditions?.some(isChanged);
     const [node, edge] = [this.frame.nodes, this.frame.edges].map((parts) => parts.findIndex(isChanged));
     if (node >= 0) return `n${node}`;
     return edge >= 0 ? `e${edge}` : null;
@@ -115,6 +180,8 @@ class Viewer {
   choose(id) {
     const part = id && this.part(id);
     const isNode = id?.startsWith("n");
+    if (part && this.routineOf(id) !== this.routine) this.draw(this.routineOf(id));
+    this.written.point(part && this.lineOf(id));
     this.chosen = part && this.frame.edges.filter((e) => (isNode ? [e.source, e.target].includes(part.id) : e === part));
     const ends = new Set(this.chosen?.flatMap((edge) => [edge.source, edge.target]));
     for (const drawn of $$(".node, .edge", this.canvas)) {
@@ -146,9 +213,9 @@ class Viewer {
     ]);
     return [
       make("h3", {}, code(node.id), " ", marked(node), " ", node.auto && span("badge automatic", "automatic")),
-      ...fields(node, ["type", "description", "ask", "action", "set", "postcondition", ...ifChanged(node, "auto", "terminal")]),
+      ...fields(node, ["type", "description", "ask", "action", "run", "set", "postcondition", ...ifChanged(node, "auto", "terminal")]),
       ...rules,
-      make("p", { className: "note" }, "Its edges are listed below."),
+      make("p", { className: "note" }, "Its edges are listed below, in the order in which they are tried."),
     ];
   }
 
@@ -162,15 +229,16 @@ class Viewer {
   /** How many episodes took or ignored an edge, as a link to them. */
   episodes(edge, how) {
     const number = how === "took" ? edge.taken : edge.ignored;
-    const show = () => this.showEpisodes({ how, key: edge.key, name: edgeName(edge) });
+    const show = () => this.showEpisodes({ how, key: edge.key });
     return number ? link(count(number), `Show the episodes that ${how} it`, show) : "0";
   }
 
   listEdges() {
     const wanted = $(".edge-search", this.root).value.toLowerCase();
-    const matches = (edge) => [edgeName(edge), ...EDGE_TEXTS.map((name) => edge[name])].join("\n").toLowerCase().includes(wanted);
+    const matches = (edge) => [edgeName(edge), edge.case, ...EDGE_TEXTS.map((name) => edge[name])].join("\n").toLowerCase().includes(wanted);
     const edges = (this.chosen || this.frame.edges).filter(matches);
-    edges.sort((a, b) => (a.change === "kept") - (b.change === "kept") || b.taken - a.taken);
+    const changed = new Set(edges.filter(isChanged).map((edge) => edge.source));
+    edges.sort((a, b) => changed.has(b.source) - changed.has(a.source));
     $(".edges tbody", this.root).replaceChildren(...edges.map((edge) => this.edgeRow(edge)));
   }
 
@@ -178,11 +246,12 @@ class Viewer {
     const number = (label, value) => Object.assign(cell("number", value), { title: label });
     const onclick = () => {
       this.choose(`e${this.frame.edges.indexOf(edge)}`);
-      this.root.scrollIntoView();
+      $(".canvas", this.root).scrollIntoView({ block: "center" });
     };
     return make(
       "tr",
       {},
+      cell("rank", edge.rank && `(${edge.rank})`),
       cell("name", make("button", { title: "Find it in the graph", onclick }, code(edgeName(edge))), " ", marked(edge), judged(edge)),
       cell("prose", edgeTexts(edge)),
       number("offered", count(edge.offered)),
