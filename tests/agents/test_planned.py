@@ -85,9 +85,10 @@ def test_a_step_is_skipped_unless_its_condition_holds():
 
 
 def test_a_second_plan_repeats_no_write():
-    half = step("refund", ticket="T1", order_id="A1", amount=20)
-    result, _ = planned(plans=[[half], [half, PLAN[4]]], verdicts=["failed", "satisfied"])
-    assert (result.status, result.path, state()[0]) == ("done", ["refund", "notify_customer"], [("refund", 20)])
+    refund = step("refund", ticket="T1", order_id="A1", amount=40)
+    result, _ = planned(plans=[[*PLAN[:2], refund], [refund, PLAN[4]]], verdicts=["failed", "satisfied"])
+    assert (result.status, result.path[-1]) == ("done", "notify_customer")
+    assert state()[0] == [("hold", 0), ("refund", 40)]
 
 
 def test_there_is_one_new_plan_at_most():
