@@ -268,7 +268,7 @@ def imported(cli, folder):
         "edges": [{"source": start, "target": end} for start, end in edges],
     }
     command = ["import", folder / "sop.txt", "--out", "imported.yaml", "--model", "external"]
-    command += ["--env", "sop-bench", "--data", folder, "--code-only"]
+    command += ["--env", "sop-bench", "--data", folder, "--code-only", "--repairs", "0"]
     assert cli(*command).exit_code == 3
     Path("reply.json").write_text(json.dumps(reply))
     assert cli("reply", next(Path("runs").iterdir()), "reply.json").exit_code == 0
