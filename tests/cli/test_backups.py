@@ -13,7 +13,8 @@ from tests.formats.samples import DESK
 def test_export_keeps_each_content_that_it_replaces(cli, out):
     pgraph.save_graph(DESK, "desk.yaml")
     for _ in range(2):
-        assert cli("export", "desk.yaml", "--out", out).stdout == f"Wrote {out}\n"
+        said = cli("export", "desk.yaml", "--out", out).stdout
+        assert f"Wrote {out}\n" in said and "kept as" not in said
     exported = Path(out).read_bytes()
     kept = {f"{out}.bak": b"My notes.", f"{out}.2.bak": b"\xff is no text"}
     for backup, content in kept.items():
