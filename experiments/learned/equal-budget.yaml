@@ -12,6 +12,7 @@ rounds: 10
 refiner_tokens: 60000
 methods: [react, gepa]
 refiner_model: recorded:equal-budget/gepa
+workbench: false  # these replies revise one another, and were each given to one request
 training_tokens: 300000
 variants:
   default: {training_tokens: 100000, refiner_model: "recorded:equal-budget/default"}

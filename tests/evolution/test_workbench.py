@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import pgraph
-from tests.support.parcels import decisions, environment, tasks
+from tests.support.parcels import decisions, environment, solve, tasks
 from tests.support.scripted import Scripted, call, calls, say, text_of
 
 SETTLES = """
@@ -41,7 +41,7 @@ def refiner(*replies):
     return Scripted(lambda body: next(script))
 
 
-def evolve(model, env=None, **settings):
+def evolve(model, env=None, /, **settings):
     settings = {"model": "none", "refiner_model": model, "out": "run", "rounds": 3, "progress": False} | settings
     return pgraph.evolve(env or environment(), **settings)
 
@@ -207,6 +207,16 @@ def test_a_limit_on_steps_binds_every_try_and_probe_and_leaves_room_for_validati
     assert result.training_steps == sum(steps) <= most and f"of its {most} steps" in answers(model)[-1]
 
 
+def test_a_budget_refuses_a_try_that_would_leave_too_little_for_validation_and_the_test():
+    variants = [SETTLES.replace("Say sorry.", "Say sorry" + "!" * n) for n in range(1, 9)]
+    tries = [("try", json.dumps({"text": text, "tasks": "all"})) for text in variants]
+    model = refiner(calls(*tries), call("submit", done=True, text=variants[0]))
+    result = evolve(model, rounds=1, max_calls=160, model=Scripted(solve))
+    assert "score 1.000" in answers(model)[0] and "cannot buy" in answers(model)[-1]
+    assert (decisions(result), result.test.graph) == (["accepted"], 1) and sum(result.calls.values()) <= 160
+    assert result.retained.origin["evidence"]["edges"]["1"] == [4, 1.0]
+
+
 def test_batches_are_even_by_kind_and_results_are_given_by_kind():
     env = environment(kind=lambda task: "rare" if task.id.endswith(("1", "3")) else "usual")
     model = refiner(call("try", text=APOLOGISES), call("try", tasks="rare"), call("submit", done=True))
@@ -214,8 +224,8 @@ def test_batches_are_even_by_kind_and_results_are_given_by_kind():
     assert "rare 0.00 (2), usual" in answers(model)[0] and "On 2 of the 8" in answers(model)[1]
 
 
-def waiting_folder(cli):
-    stopped = cli("evolve", "task.py", "--model", "none", "--refiner-model", "external", "--out", "run")
+def waiting_folder(cli, *solver):
+    stopped = cli("evolve", "task.py", *solver or ["--model", "none"], "--refiner-model", "external", "--out", "run")
     assert stopped.exit_code == 3
     return Path(stopped.stderr.split("Workbench: ")[1].splitlines()[0])
 
@@ -253,6 +263,19 @@ def test_a_run_that_cannot_be_opened_names_no_path_in_the_folder(cli, tmp_path):
         failed = cli("try")
     assert failed.exit_code == 1 and "SEALED" not in failed.output and "task.py" not in failed.output
     assert "SEALED" in Path("run/workbench-error.txt").read_text()
+
+
+@pytest.mark.slow
+def test_what_a_try_in_the_folder_asks_of_the_solver_is_counted_and_not_asked_again(cli, serve):
+    Path("task.py").write_text(TASK)
+    server = serve(solve)
+    with chdir(waiting_folder(cli, "--model", "openai/local", "--api-base", server.url, "--training-tokens", 10**6)):
+        Path("graph.yaml").write_text(SETTLES)
+        assert "score 1.000" in cli("try", "--tasks", "all").stdout
+        paid = len(server.requests)
+        assert cli("submit", "--done").exit_code == 0 and len(server.requests) == paid
+    result = pgraph.evolve("run", progress=False)
+    assert decisions(result) == ["accepted"] and result.calls["solver"] == len(server.requests)
 
 
 @pytest.mark.slow

@@ -79,7 +79,9 @@ def edges(graph: Graph, episodes: Sequence[Episode], whole: bool) -> Iterator[st
     if shown := list(taken) if whole else low[:_FEW_EDGES]:
         listed = "; ".join(f"{names[number]} ({taken[number][0]}, {taken[number][1]:.2f})" for number in shown)
         yield f"Edges{'' if whole else ' below the mean'} (episodes, score): {listed}"
-    if idle := [name for number, name in enumerate(names) if number not in taken]:
+    # A world may end the episode at a call, before the plain edge from there to the end.
+    closing = {number for number, edge in enumerate(graph.all_edges) if edge.target in graph.ends and not edge.when}
+    if idle := [name for number, name in enumerate(names) if number not in taken and number not in closing]:
         yield f"{len(idle)} edges never ran: {some(idle, len(idle) if whole else _FEW_EDGES, '; ')}"
 
 
