@@ -5,6 +5,7 @@ episode is one weighted coin.
 """
 
 import asyncio
+import math
 import random
 from collections.abc import Sequence
 from statistics import fmean, stdev
@@ -17,7 +18,7 @@ from pgraph.core.purpose import Purpose
 from pgraph.evolution.gates import DefaultGate, PaperGate, training_pairs, validation_pairs
 from pgraph.evolution.history import mean_score
 from pgraph.evolution.loop import Evolution
-from pgraph.evolution.pairs import Pair, chunks, cross_section, gain, lead
+from pgraph.evolution.pairs import Pair, chunks, cross_section, gain
 from pgraph.evolution.parts import Evidence, Refiner, RefinerModel
 from pgraph.evolution.proposals import FirstProposal
 from pgraph.evolution.use import GraphUse
@@ -69,6 +70,11 @@ class Coins(Refiner):
             usage = {"solver": Usage(calls=1, input_tokens=1000)}
             self._played[key] = Episode(task.id, task.input, steps=[step], status="done", score=float(won), usage=usage)
         return self._played[key]
+
+
+def lead(pairs: Sequence[Pair]) -> float:
+    """The gain, in standard deviations of what chance would give. Four wins and no loss make 2."""
+    return gain(pairs) / (math.hypot(*(pair.difference for pair in pairs)) or 1.0)
 
 
 class NoTieBreak(DefaultGate):

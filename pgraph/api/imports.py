@@ -18,7 +18,7 @@ from pgraph.formats.diagrams.diagram import read_diagram
 from pgraph.formats.diagrams.dot import read_dot
 from pgraph.formats.diagrams.fenced import diagram_block
 from pgraph.formats.diagrams.mermaid import read_mermaid
-from pgraph.formats.draft import Draft
+from pgraph.formats.draft import DraftGraph
 from pgraph.formats.endings import format_of, procedure_text
 from pgraph.graph.files import file_text
 from pgraph.graph.schema import Graph
@@ -82,14 +82,14 @@ def import_graph(
         checked = check(str(path))
         imported = Imported(checked.graph, checked.warnings)
     else:
-        imported = _parsed(Draft(Path(str(path))), text, kind, labels == "expressions", functions)
+        imported = _parsed(DraftGraph(Path(str(path))), text, kind, labels == "expressions", functions)
     if out is not None:
         imported.warnings.extend(write_with_backup(Path(out), file_text(imported.graph, Path(out))))
     return imported
 
 
 @collector_paused()
-def _parsed(draft: Draft, text: str, format: str, expressions: bool, tools: Collection[str] | None) -> Imported:
+def _parsed(draft: DraftGraph, text: str, format: str, expressions: bool, tools: Collection[str] | None) -> Imported:
     if format == "sop-md":
         from pgraph.formats.written.sop_md_reader import read_sop_md
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from pgraph.documents.files import write_text
 from pgraph.errors import InputError, PgraphError
-from pgraph.evolution.workbench.folder import NOTES, Folder
-from pgraph.evolution.workbench.library import Answer, Library
+from pgraph.evolution.workbench.folder import NOTES, WorkFolder
+from pgraph.evolution.workbench.library import Answer, Archive
 from pgraph.evolution.workbench.tables import FILE
 
 _FAULT = "workbench-error.txt"
@@ -15,8 +15,8 @@ _FAULT = "workbench-error.txt"
 
 def use_tool(tool: str, **arguments: Any) -> str:
     """The tool's answer. A refusal is an InputError."""
-    folder = Folder.here()
-    library = Library(folder.run)
+    folder = WorkFolder.here()
+    library = Archive(folder.run)
     if not (folder.run / FILE).is_file():
         raise InputError("The run of this workbench has been moved or deleted.")
     with folder.turn():
@@ -32,7 +32,7 @@ def use_tool(tool: str, **arguments: Any) -> str:
     return answer.text
 
 
-def _served(folder: Folder, library: Library, tool: str, arguments: dict[str, Any]) -> Answer:
+def _served(folder: WorkFolder, library: Archive, tool: str, arguments: dict[str, Any]) -> Answer:
     if folder.is_attended:
         return folder.send(tool, arguments)
     try:
@@ -45,7 +45,7 @@ def _served(folder: Folder, library: Library, tool: str, arguments: dict[str, An
         raise PgraphError(library.cleaned(str(error))) from None
 
 
-async def _with_the_run(folder: Folder, tool: str, arguments: dict[str, Any]) -> Answer:
+async def _with_the_run(folder: WorkFolder, tool: str, arguments: dict[str, Any]) -> Answer:
     """Opening the run reads every task, so the cause of a failure there is kept for the run's owner."""
     from pgraph.training.reopen import reopened
 

@@ -20,7 +20,7 @@ _FEWEST = 12
 
 
 @dataclass
-class Evaluator:
+class TrainingRunner:
     runner: Runner
     budget: Budget
     agent_of: Callable[[Graph], Agent]

@@ -1,6 +1,5 @@
 """Two graphs' episodes on the same task, and what a list of such pairs says."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -42,11 +41,6 @@ def saving(pairs: Sequence[Pair]) -> int:
     if after < _CLEARLY_FEWER * before:
         return 1
     return -1 if before < _CLEARLY_FEWER * after else 0
-
-
-def lead(pairs: Sequence[Pair]) -> float:
-    """The gain, in standard deviations of what chance would give. Four wins and no loss make 2."""
-    return gain(pairs) / (math.hypot(*(pair.difference for pair in pairs)) or 1.0)
 
 
 def cross_section(pairs: Sequence[Pair], most: int) -> list[Pair]:

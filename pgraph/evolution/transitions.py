@@ -23,7 +23,7 @@ class Transition(NamedTuple):
     """Of the target's call."""
 
 
-class Tally(NamedTuple):
+class MoveTally(NamedTuple):
     source: str | None
     target: str
     episodes: int
@@ -43,11 +43,11 @@ def transitions(episode: Episode) -> Iterator[Transition]:
         yield Transition(episode.task_id, source, FINISH, ledger.facts, episode.score, {})
 
 
-def tallies(episodes: Iterable[Episode]) -> list[Tally]:
+def tallies(episodes: Iterable[Episode]) -> list[MoveTally]:
     """For each move, how many episodes made it and their mean score. The most common comes first."""
     scores = defaultdict(list)
     for episode in episodes:
         for move in dict.fromkeys((each.source, each.target) for each in transitions(episode)):
             scores[move].append(episode.score)
-    found = [Tally(*move, len(each), fmean(each)) for move, each in scores.items()]
+    found = [MoveTally(*move, len(each), fmean(each)) for move, each in scores.items()]
     return sorted(found, key=lambda tally: -tally.episodes)

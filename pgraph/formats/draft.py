@@ -27,7 +27,7 @@ class Part:
 
 
 @dataclass
-class Draft:
+class DraftGraph:
     path: Path
     fields: Fields = field(default_factory=dict)
     nodes: list[Part] = field(default_factory=list)

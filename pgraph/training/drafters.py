@@ -13,7 +13,7 @@ from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
 from pgraph.core.tools.tool import FINISH
 from pgraph.evolution.drafts import Drafter
-from pgraph.evolution.evaluator import Evaluator
+from pgraph.evolution.evaluator import TrainingRunner
 from pgraph.evolution.parts import Refiner, RefinerModel, no_refiner_model
 from pgraph.evolution.proposals import FirstProposal, RevisedProposal
 from pgraph.evolution.refiners.mining.exploration import Explorer
@@ -36,7 +36,7 @@ from pgraph.training.prepare import Experiment
 class Drafters:
     experiment: Experiment
     agents: Agents
-    evaluator: Evaluator
+    evaluator: TrainingRunner
     explored: list[Episode] = field(default_factory=list)
     """By the mining refiner."""
 

@@ -16,7 +16,7 @@ from pgraph.documents.files import write_text
 from pgraph.envs.parts import load_part
 from pgraph.errors import InputError, PgraphError
 from pgraph.evolution.diagnosis import diagnose
-from pgraph.evolution.evaluator import Evaluator
+from pgraph.evolution.evaluator import TrainingRunner
 from pgraph.evolution.history import Round
 from pgraph.evolution.loop import Evolution
 from pgraph.evolution.search import Search
@@ -65,7 +65,9 @@ class Training:
         settings, env, schedule, protocol = self._settings, experiment.env, experiment.schedule, experiment.protocol
         self.agents = Agents.of_run(experiment, runner)
         counts = len(schedule.validation), len(self._splits.test) if settings.test else 0
-        self.evaluator = Evaluator(runner, run.budget, self.agents.of, settings.mode, *counts, settings.training_steps)
+        self.evaluator = TrainingRunner(
+            runner, run.budget, self.agents.of, settings.mode, *counts, settings.training_steps
+        )
         # Episodes whose models are asked out of our sight are never free.
         search = Search(
             experiment.graph, schedule.validation, self._evaluate, env.simulated and env.attachment.asks_model

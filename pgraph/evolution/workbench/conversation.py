@@ -23,14 +23,14 @@ from pgraph.evolution.refiners.llm.refiner import ModelRefiner
 from pgraph.evolution.refiners.llm.replies import as_edits, proposals_in
 from pgraph.evolution.vetting import Objection
 from pgraph.evolution.workbench import PROMPTS
-from pgraph.evolution.workbench.folder import NOTES, REQUEST, Folder
+from pgraph.evolution.workbench.folder import NOTES, REQUEST, WorkFolder
 from pgraph.evolution.workbench.library import LONGEST_NOTES
 from pgraph.evolution.workbench.notation import Notation
 from pgraph.evolution.workbench.tools import Submission, Workbench
 from pgraph.graph.files import graph_data
 from pgraph.graph.schema import Graph
 from pgraph.models.text.base import TextModel
-from pgraph.models.text.exchanges import FOLDER, Exchange, exchanges_in
+from pgraph.models.text.exchanges import FOLDER, ReplyFiles, exchanges_in
 from pgraph.models.text.plain import as_text
 from pgraph.models.text.recorded import RecordingOver
 from pgraph.models.text.workplace import Workplace
@@ -81,7 +81,7 @@ class WorkbenchRefiner(Drafter, Workplace):
             stored = await self._held(run, parent, is_rewrite) | {"replies": self.model.replies}
             records.set(NOTEBOOK, self.workbench.tables.get("notes") or "")
             records.set(f"conversation {self._key}", stored)
-            Folder.of(self.workbench.run).remove()
+            WorkFolder.of(self.workbench.run).remove()
         self.model.replies = stored["replies"]
         if stored.get("toolless") and type(self.workbench.notation) is Notation:
             evaluator.runner.progress.note("The refiner model calls none of its tools, so it is sent its episodes.")
@@ -180,7 +180,7 @@ class WorkbenchRefiner(Drafter, Workplace):
         raise UnreadableReply(f"The refiner submitted nothing in {MOST_TURNS} replies.")
 
     async def _in_folder(self, parent: Draft) -> Draft:
-        workbench, tables, folder = self.workbench, self.workbench.tables, Folder.of(self.workbench.run)
+        workbench, tables, folder = self.workbench, self.workbench.tables, WorkFolder.of(self.workbench.run)
         files = {workbench.notation.file: tables.get("draft"), NOTES: tables.get("notes")}
         folder.lay_out(workbench.run, self._key, files)
         assert isinstance(self.refiner, TextModel)
@@ -242,7 +242,7 @@ class WorkbenchRefiner(Drafter, Workplace):
         tables, folder = self.workbench.tables, self.workbench.run / FOLDER
         if not tables.get(key := f"recording of {self._key}"):
             tables.set(**{key: f"refiner-{len(exchanges_in(folder, 'refiner')) + 1:03}"})
-        write_text(Exchange(folder, tables.get(key)).reply, text)
+        write_text(ReplyFiles(folder, tables.get(key)).reply, text)
 
     def _turns_left(self, taken: int) -> int:
         most = self.model.most_replies

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from pgraph.documents.files import read_text, write_text
 from pgraph.errors import InputError, PgraphError
-from pgraph.evolution.workbench.library import Answer, Library
+from pgraph.evolution.workbench.library import Answer, Archive
 from pgraph.models.text.workplace import workplace_of
 
 REQUEST, NOTES = "request.md", "notes.md"
@@ -24,17 +24,17 @@ _MAIL = ".mail"
 _PAUSE = 0.02
 
 
-class Folder:
+class WorkFolder:
     def __init__(self, path: Path) -> None:
         self.path, self._mail = path, path / _MAIL
         self._link = path.parent.with_name("workbench-runs") / path.name
 
     @classmethod
-    def of(cls, run: Path) -> "Folder":
+    def of(cls, run: Path) -> "WorkFolder":
         return cls(workplace_of(run))
 
     @classmethod
-    def here(cls) -> "Folder":
+    def here(cls) -> "WorkFolder":
         if not (folder := cls(Path.cwd()))._link.is_file():
             raise InputError(f"This is no workbench. Give this command in the folder that holds a refiner's {REQUEST}.")
         return folder
@@ -72,7 +72,7 @@ class Folder:
         return FileLock(self._mail / "turn")
 
     @asynccontextmanager
-    async def attended(self, library: Library) -> AsyncIterator[None]:
+    async def attended(self, library: Archive) -> AsyncIterator[None]:
         """While a run waits for its program, it answers the commands. They come as files, which any sandbox allows."""
         with FileLock(self._mail / "attended"):
             answering = asyncio.create_task(self._attend(library))
@@ -84,7 +84,7 @@ class Folder:
         if not answering.cancelled():
             answering.result()
 
-    async def _attend(self, library: Library) -> None:
+    async def _attend(self, library: Archive) -> None:
         while True:
             for call in sorted(self._mail.glob("*.call")):
                 answer = Answer("The run has failed. Stop here.", is_refusal=True)

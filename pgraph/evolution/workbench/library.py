@@ -21,7 +21,7 @@ class Answer(NamedTuple):
     is_refusal: bool = False
 
 
-class Library:
+class Archive:
     """A docstring of a tool is what a model is told of it."""
 
     def __init__(self, run: Path) -> None:

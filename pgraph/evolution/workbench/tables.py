@@ -46,7 +46,7 @@ class Mistake(Exception):
     """The refiner asked for what cannot be done. It is told why, and the conversation goes on."""
 
 
-class Traffic(NamedTuple):
+class Volume(NamedTuple):
     """In bytes."""
 
     served: int
@@ -108,13 +108,13 @@ class Tables:
         found = self.rows("SELECT answer, refused FROM _served WHERE conversation = ? AND call = ?", conversation, call)
         return (found[0][0], bool(found[0][1])) if found else None
 
-    def traffic(self, conversation: str | None = None) -> Traffic:
+    def traffic(self, conversation: str | None = None) -> Volume:
         """Of one conversation, or of the run."""
         if not self._path.exists():
-            return Traffic(0, 0)
+            return Volume(0, 0)
         sums = "SELECT total(bytes), total(length(arguments)) FROM _served"
         [totals] = self.rows(f"{sums} WHERE conversation = coalesce(?, conversation)", conversation)
-        return Traffic(*map(int, totals))
+        return Volume(*map(int, totals))
 
     def query(self, sql: str, graph: str) -> str:
         """The rows as lines. `tasks` and `steps` are those of this graph."""

@@ -18,13 +18,13 @@ from pgraph.core.tools.tool import ToolSpec, as_tool
 from pgraph.envs.splits import kinds_in_turn
 from pgraph.errors import InputError, suggestion
 from pgraph.evolution.drafts import Draft
-from pgraph.evolution.evaluator import Evaluator
+from pgraph.evolution.evaluator import TrainingRunner
 from pgraph.evolution.pairs import tokens
 from pgraph.evolution.search import Search
 from pgraph.evolution.trails import trail
 from pgraph.evolution.vetting import Objection, Vetting
 from pgraph.evolution.workbench import reports, transcripts
-from pgraph.evolution.workbench.library import Library
+from pgraph.evolution.workbench.library import Archive
 from pgraph.evolution.workbench.notation import Notation
 from pgraph.evolution.workbench.probes import Probe, step_for
 from pgraph.evolution.workbench.tables import Mistake
@@ -50,12 +50,12 @@ class Replacement(BaseModel):
     new: str
 
 
-class Workbench(Library):
+class Workbench(Archive):
     def __init__(
         self,
         run: Path,
         search: Search,
-        evaluator: Evaluator,
+        evaluator: TrainingRunner,
         vetting: Vetting,
         train: Sequence[Task],
         notation: Notation,

@@ -22,7 +22,7 @@ from pgraph.formats.diagrams.labels import (
     with_rank,
     without_rank,
 )
-from pgraph.formats.draft import Draft, Fields, Part, remainder
+from pgraph.formats.draft import DraftGraph, Fields, Part, remainder
 from pgraph.formats.written.outline import BARE_END
 from pgraph.formats.written.provenance import shareable
 from pgraph.graph.schema import END, START, Edge, Graph, Node
@@ -129,7 +129,7 @@ def _is_safe_key(name: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)) and name not in _KEYWORDS.split()
 
 
-def read_diagram(draft: Draft, diagram: Diagram, expressions: bool, tools: Collection[str] | None) -> Graph:
+def read_diagram(draft: DraftGraph, diagram: Diagram, expressions: bool, tools: Collection[str] | None) -> Graph:
     """With `expressions`, the user has said that every edge's label is one."""
     if not diagram.boxes:
         raise draft.error(1, "the diagram has no nodes.")
@@ -166,7 +166,7 @@ def read_diagram(draft: Draft, diagram: Diagram, expressions: bool, tools: Colle
     return graph
 
 
-def _parts(draft: Draft, frame: Diagram, expressions: bool) -> tuple[list[Part], list[Part]]:
+def _parts(draft: DraftGraph, frame: Diagram, expressions: bool) -> tuple[list[Part], list[Part]]:
     ways, nodes, edges = Counter(arrow.source for arrow in frame.arrows), [], []
     for key, box in frame.boxes.items():
         fields = _read_box(box, box.id, ways[key]) | {name: each for name, each in box.hidden.items() if name != _FRAME}
@@ -209,7 +209,7 @@ def _shown_preconditions(diagram: Diagram) -> list[Part]:
     return [Part({"tool": tool, "when": when}, line) for (tool, when), line in lines.items()]
 
 
-def _supply_end(draft: Draft) -> None:
+def _supply_end(draft: DraftGraph) -> None:
     """An agent's loop is often drawn with no way out. It gets one from the node that is farthest from the start."""
     nodes = {str(node.fields["id"]): node for node in draft.nodes}
     targets = defaultdict(list)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pgraph.documents.safe_yaml import MAX_DEPTH
 from pgraph.formats.diagrams.diagram import Arrow, Box, Diagram, Shape, draw, without_entities, without_tags
-from pgraph.formats.draft import Draft, Fields
+from pgraph.formats.draft import DraftGraph, Fields
 from pgraph.formats.written.markup import one_line
 from pgraph.graph.schema import Graph
 
@@ -86,7 +86,7 @@ def _quoted(text: str) -> str:
     return " + ".join('"' + re.sub(r'[\\"&\x00-\x1f]', escape, piece) + '"' for piece in pieces)
 
 
-def read_dot(text: str, draft: Draft) -> Diagram:
+def read_dot(text: str, draft: DraftGraph) -> Diagram:
     from lark import UnexpectedInput
 
     try:
@@ -105,7 +105,7 @@ def read_dot(text: str, draft: Draft) -> Diagram:
     return reader.diagram(_text(name) if name else "")
 
 
-def _require_shallow(body: Any, draft: Draft) -> None:
+def _require_shallow(body: Any, draft: DraftGraph) -> None:
     level = [body]
     for _ in range(MAX_DEPTH):
         ends = (end for each in level for statement in each.children for end in statement.children)
@@ -122,7 +122,7 @@ def _parser() -> "Lark":
 
 
 class _Reader:
-    def __init__(self, draft: Draft, strict: bool) -> None:
+    def __init__(self, draft: DraftGraph, strict: bool) -> None:
         self._draft, self._strict = draft, strict
         self.settings: Fields = {}
         self._nodes: dict[str, tuple[Fields, int]] = {}

@@ -6,7 +6,7 @@ from itertools import product
 
 from pgraph.documents.parser import parse_yaml
 from pgraph.formats.diagrams.diagram import Arrow, Box, Diagram, Shape, draw, without_entities, without_tags
-from pgraph.formats.draft import Draft, Fields, comment_json
+from pgraph.formats.draft import DraftGraph, Fields, comment_json
 from pgraph.graph.schema import Graph
 
 MOST_EDGES, MOST_CHARACTERS = 500, 50_000
@@ -76,12 +76,12 @@ _STYLING = (
 )
 
 
-def read_mermaid(text: str, draft: Draft) -> Diagram:
+def read_mermaid(text: str, draft: DraftGraph) -> Diagram:
     return _Reader(text, draft).read()
 
 
 class _Reader:
-    def __init__(self, text: str, draft: Draft) -> None:
+    def __init__(self, text: str, draft: DraftGraph) -> None:
         self._text, self._draft = text, draft
         self._at, self._line = 0, 1
         self._diagram = Diagram()

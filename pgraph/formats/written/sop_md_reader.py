@@ -11,7 +11,7 @@ from markdown_it.common.utils import unescapeAll
 
 from pgraph.documents.parser import parse_json
 from pgraph.formats.diagrams.layout import joined
-from pgraph.formats.draft import Draft, Fields, Part
+from pgraph.formats.draft import DraftGraph, Fields, Part
 from pgraph.formats.written.markup import code
 from pgraph.formats.written.outline import ADVICE, BARE_END, BARE_START
 from pgraph.formats.written.sop_md import CARRIED, overview, words_digest
@@ -69,7 +69,7 @@ class _Step:
     stops: bool = False
 
 
-def read_sop_md(text: str, draft: Draft, tools: Collection[str] | None) -> Graph:
+def read_sop_md(text: str, draft: DraftGraph, tools: Collection[str] | None) -> Graph:
     if not (comment := CARRIED.search(text)):
         if _IN_WORDS in text:
             raise draft.error(1, f"the closing comment that held its graph is gone. {_BY_MODEL}")
@@ -122,7 +122,7 @@ def _plainly(text: str) -> str:
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: DraftGraph) -> None:
         self._draft = draft
         self._steps: dict[str, _Step] = {}
         self._is_export = False

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pgraph.core.model import Model, Price, Reply, Request, Role, estimated_tokens
 from pgraph.documents.files import write_text
-from pgraph.models.text.exchanges import FOLDER, Exchange, exchanges_in, read_reply
+from pgraph.models.text.exchanges import FOLDER, ReplyFiles, exchanges_in, read_reply
 from pgraph.models.text.plain import as_text
 from pgraph.models.text.workplace import Workplace
 
@@ -24,7 +24,7 @@ class TextModel(Model):
         """Set for as long as requests may be answered there."""
 
     @abstractmethod
-    async def answer(self, exchange: Exchange, text: str) -> str:
+    async def answer(self, exchange: ReplyFiles, text: str) -> str:
         """The reply to a request that has none in the run folder."""
 
     async def complete(self, request: Request) -> Reply:
@@ -43,18 +43,18 @@ class TextModel(Model):
     def _submitted(self) -> str | None:
         return self.workplace.submitted() if self.workplace else None
 
-    def exchange(self, request: Request) -> Exchange:
+    def exchange(self, request: Request) -> ReplyFiles:
         """A request is numbered when it is first asked, and keeps its number when the run is resumed."""
         if request.id not in self._exchanges:
             number = 1 + max((each.number for each in self._exchanges.values()), default=0)
-            exchange = Exchange((self._run or Path()) / FOLDER, f"{self._role}-{number:03}", request.id)
+            exchange = ReplyFiles((self._run or Path()) / FOLDER, f"{self._role}-{number:03}", request.id)
             if self._run:
                 exchange.write_request(as_text(request))
             self._exchanges[request.id] = exchange
         return self._exchanges[request.id]
 
     @cached_property
-    def _exchanges(self) -> dict[str, Exchange]:
+    def _exchanges(self) -> dict[str, ReplyFiles]:
         """Read at the first request, when the run holds its folder's lock."""
         earlier = exchanges_in(self._run / FOLDER, self._role) if self._run else []
         return {exchange.digest or exchange.id: exchange for exchange in earlier}

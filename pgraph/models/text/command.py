@@ -13,7 +13,7 @@ from pgraph.errors import InputError
 from pgraph.models.programs import run_program, withheld_keys
 from pgraph.models.spec import ModelSpec
 from pgraph.models.text.base import TextModel
-from pgraph.models.text.exchanges import Exchange, decoded
+from pgraph.models.text.exchanges import ReplyFiles, decoded
 from pgraph.models.text.workplace import workplace_of
 
 _TIMEOUT = 1800.0
@@ -35,7 +35,7 @@ class CommandModel(TextModel):
         if not shutil.which(self._words[0]):
             raise InputError(f"The {role} model {self.name!r}: there is no program {self._words[0]!r} that can be run.")
 
-    async def answer(self, exchange: Exchange, text: str) -> str:
+    async def answer(self, exchange: ReplyFiles, text: str) -> str:
         """What the program handed in at its workplace counts, however it then ended."""
         try:
             printed = await self._printed(text)

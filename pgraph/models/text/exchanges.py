@@ -13,7 +13,7 @@ FOLDER = "replies"
 _HEADING = re.compile(r"<!-- pgraph request ([a-z]+-\d+), digest (\w+) -->\n")
 
 
-class Exchange(NamedTuple):
+class ReplyFiles(NamedTuple):
     """One request and its reply, such as `refiner-001-request.md` and `refiner-001-reply.md`."""
 
     folder: Path
@@ -36,15 +36,15 @@ class Exchange(NamedTuple):
         write_text(path or self.request, f"<!-- pgraph request {self.id}, digest {self.digest} -->\n\n{text}")
 
 
-def exchanges_in(folder: Path, role: str) -> list[Exchange]:
+def exchanges_in(folder: Path, role: str) -> list[ReplyFiles]:
     """In the order in which they were asked. A recording may hold the replies alone."""
     name = re.compile(rf"({role}-\d+)-(request|reply)\.md")
     ids = {match[1] for path in folder.glob("*.md") if (match := name.fullmatch(path.name))}
-    found = [_headed(folder / f"{id}-request.md", folder) or Exchange(folder, id) for id in ids]
+    found = [_headed(folder / f"{id}-request.md", folder) or ReplyFiles(folder, id) for id in ids]
     return sorted(found, key=lambda exchange: exchange.number)
 
 
-def waiting_in(run: Path) -> dict[Path, Exchange]:
+def waiting_in(run: Path) -> dict[Path, ReplyFiles]:
     """The requests that wait for a reply, by the file that shows each."""
     found = [(exchange, path) for path in run.glob("request*.md") if (exchange := _headed(path, run / FOLDER))]
     return {path: exchange for exchange, path in sorted(found)}
@@ -76,6 +76,6 @@ def _read(path: Path) -> str:
         raise InputError(f"{path}: the text is neither UTF-8 nor UTF-16. Save the file as UTF-8.") from None
 
 
-def _headed(path: Path, folder: Path) -> Exchange | None:
+def _headed(path: Path, folder: Path) -> ReplyFiles | None:
     match = _HEADING.match(_read(path)) if path.is_file() else None
-    return Exchange(folder, *match.groups()) if match else None
+    return ReplyFiles(folder, *match.groups()) if match else None

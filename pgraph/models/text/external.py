@@ -7,7 +7,7 @@ from pathlib import Path
 from pgraph.core.model import Price, Request, Role
 from pgraph.errors import Stopped
 from pgraph.models.text.base import TextModel
-from pgraph.models.text.exchanges import Exchange, free_request_file, read_reply, waiting_in
+from pgraph.models.text.exchanges import ReplyFiles, free_request_file, read_reply, waiting_in
 from pgraph.models.text.plain import as_text
 from pgraph.models.text.workplace import workplace_of
 
@@ -35,7 +35,7 @@ class ExternalModel(TextModel):
     def __init__(self, name: str, role: Role, run: Path, price: Price | None) -> None:
         super().__init__(name, role, run, price or Price(0, 0))
         self._folder = run
-        self._shown: set[Exchange] = set()
+        self._shown: set[ReplyFiles] = set()
 
     async def admit(self, request: Request) -> None:
         exchange = self.exchange(request)
@@ -51,5 +51,5 @@ class ExternalModel(TextModel):
         await asyncio.sleep(0)  # so that requests that are asked at once wait together
         raise AwaitingReply(str(self._folder))
 
-    async def answer(self, exchange: Exchange, text: str) -> str:
+    async def answer(self, exchange: ReplyFiles, text: str) -> str:
         return read_reply(exchange.reply)

@@ -7,7 +7,7 @@ from pgraph.core.model import Price, Request, Role
 from pgraph.core.progress import Progress
 from pgraph.errors import InputError
 from pgraph.models.text.base import TextModel
-from pgraph.models.text.exchanges import FOLDER, Exchange, exchanges_in, read_reply
+from pgraph.models.text.exchanges import FOLDER, ReplyFiles, exchanges_in, read_reply
 
 
 class RecordingOver(InputError):
@@ -31,14 +31,14 @@ class RecordedModel(TextModel):
     async def admit(self, request: Request) -> None:
         self._recording_for(self.exchange(request))
 
-    async def answer(self, exchange: Exchange, text: str) -> str:
+    async def answer(self, exchange: ReplyFiles, text: str) -> str:
         await asyncio.sleep(0)  # requests that are asked at once take their turns before any follow-up does
         recorded = self._recording_for(exchange)
         if recorded.digest not in ("", exchange.digest) and not self.workplace:  # a draft stands by itself
             self._progress.note(f"This run's request differs from {recorded.request}, whose reply it is given.")
         return read_reply(recorded.reply)
 
-    def _recording_for(self, exchange: Exchange) -> Exchange:
+    def _recording_for(self, exchange: ReplyFiles) -> ReplyFiles:
         if same := [each for each in self._recorded if each.digest == exchange.digest]:
             return same[0]
         if exchange.number > len(self._recorded):

@@ -14,7 +14,7 @@ _SHRINKING = (1, 2, 4, 16, 64)
 
 
 @dataclass
-class Conversation:
+class Inquiry:
     evidence: Evidence
     prompt: Callable[[int], str]
     """Takes the characters that it should fit."""

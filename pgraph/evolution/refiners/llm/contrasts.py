@@ -11,7 +11,7 @@ _MOST_CONTRASTS = 8
 _MOST_ALIKE = 3
 
 
-class Case(NamedTuple):
+class Exhibit(NamedTuple):
     episode: Episode
     is_new: bool
     """Whether it is the first of its kind."""
@@ -25,25 +25,25 @@ class Case(NamedTuple):
         return self.episode.score < 1
 
 
-def ranked(episodes: Sequence[Episode]) -> list[Case]:
+def ranked(episodes: Sequence[Episode]) -> list[Exhibit]:
     """The most telling first. One of every kind comes before a second of any, and a common kind before a rare one."""
     turns = [[each for each in turn if each] for turn in zip_longest(*_kinds(episodes))]
     if not turns:
         return []
-    cases: dict[int, Case] = {}
+    cases: dict[int, Exhibit] = {}
     for rank, failure in enumerate(each for each in turns[0] if each.score < 1):
         better = _best_alike(failure, episodes) if rank < _MOST_CONTRASTS else None
-        cases[id(failure)] = Case(failure, True, better)
+        cases[id(failure)] = Exhibit(failure, True, better)
         if better:
-            cases.setdefault(id(better), Case(better, True))
+            cases.setdefault(id(better), Exhibit(better, True))
     for episode in turns[0]:
-        cases.setdefault(id(episode), Case(episode, True))
+        cases.setdefault(id(episode), Exhibit(episode, True))
     for episode in sorted((each for turn in turns[1:] for each in turn), key=lambda each: each.score >= 1):
-        cases.setdefault(id(episode), Case(episode, False))
+        cases.setdefault(id(episode), Exhibit(episode, False))
     return list(cases.values())
 
 
-def paired(episodes: Sequence[Episode]) -> list[Case]:
+def paired(episodes: Sequence[Episode]) -> list[Exhibit]:
     """For logs, which may hold several runs of a task. Its worst beside its best shows what made the difference.
 
     Those pairs come first, one of each kind of failure before a second. Of the rest, few look-alike successes stay.
@@ -57,7 +57,7 @@ def paired(episodes: Sequence[Episode]) -> list[Case]:
     for turn in zip_longest(*_kinds([each for each in worst if better[each.task_id]])):
         for failure in filter(None, turn):
             if partner := better[failure.task_id]:
-                cases += [Case(failure, True, partner), Case(partner, True, is_partner=True)]
+                cases += [Exhibit(failure, True, partner), Exhibit(partner, True, is_partner=True)]
     shown = {id(case.episode) for case in cases}
     kinds = _kinds([each for each in episodes if id(each) not in shown])
     return cases + ranked([each for kind in kinds for each in (kind if kind[0].score < 1 else kind[:_MOST_ALIKE])])

@@ -7,7 +7,7 @@ from functools import partial
 from pgraph.evolution.history import Round
 from pgraph.evolution.parts import Evidence, Refiner, UnreadableReply
 from pgraph.evolution.refiners.llm import PROMPTS
-from pgraph.evolution.refiners.llm.asking import Conversation
+from pgraph.evolution.refiners.llm.asking import Inquiry
 from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, every_trajectory, fit_memory, trajectories_tail
 from pgraph.evolution.refiners.llm.overview import within
 from pgraph.evolution.refiners.llm.replies import PROSE_EDITS, read_edits
@@ -35,9 +35,7 @@ class PaperRefiner(Refiner):
         self._parents[evidence.graph.digest] = evidence.graph
         schema = PROSE_EDITS if self.constrained else None
         prompt = partial(self._prompt, evidence)
-        conversation = Conversation(
-            evidence, prompt, self.tokens * CHARACTERS_PER_TOKEN, schema, _PUBLISHED_REPLY_TOKENS
-        )
+        conversation = Inquiry(evidence, prompt, self.tokens * CHARACTERS_PER_TOKEN, schema, _PUBLISHED_REPLY_TOKENS)
         reply = await conversation.ask()
         try:
             return read_edits(reply, evidence.graph)

@@ -8,7 +8,7 @@ from pgraph.core.language.style import style
 from pgraph.core.tools.summary import describe_tool
 from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm import PROMPTS, overview
-from pgraph.evolution.refiners.llm.contrasts import Case
+from pgraph.evolution.refiners.llm.contrasts import Exhibit
 from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, fit_memory
 from pgraph.evolution.refiners.llm.overview import within
 from pgraph.evolution.refiners.llm.trajectories import excerpt, one_line, trajectory
@@ -37,7 +37,7 @@ class Assignment:
 
 
 def write_prompt(
-    assignment: Assignment, evidence: Evidence, cases: Sequence[Case], characters: int, plain: bool = False
+    assignment: Assignment, evidence: Evidence, cases: Sequence[Exhibit], characters: int, plain: bool = False
 ) -> str:
     """`cases` have the most telling first. A `plain` prompt teaches only nodes, edges and `when`."""
     episodes = evidence.episodes
@@ -70,7 +70,7 @@ def write_prompt(
     return render(trajectories=shown, lines=lines)
 
 
-def _in_full(cases: Sequence[Case], advice: dict[str, str], room: int) -> list[str]:
+def _in_full(cases: Sequence[Exhibit], advice: dict[str, str], room: int) -> list[str]:
     """The first cases, and at least two. The first of each kind gets more room than the others."""
     weights = [3 if case.is_new and case.failed else 2 if case.is_new or case.failed else 1 for case in cases]
     smallest, weight_left = min(_SMALLEST_SHARE, room // _FEWEST_IN_FULL), sum(weights)
@@ -85,7 +85,7 @@ def _in_full(cases: Sequence[Case], advice: dict[str, str], room: int) -> list[s
     return texts
 
 
-def _short_lines(cases: Sequence[Case], room: int) -> list[str]:
+def _short_lines(cases: Sequence[Exhibit], room: int) -> list[str]:
     for limit in _LINE_LENGTHS:
         lines = within((one_line(case.episode, limit) for case in cases), room)
         if len(lines) == len(cases):

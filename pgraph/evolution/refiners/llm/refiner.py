@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from pgraph.core.model import Model, Reply
 from pgraph.evolution.parts import Evidence, Refiner, UnreadableReply
-from pgraph.evolution.refiners.llm.asking import Conversation
+from pgraph.evolution.refiners.llm.asking import Inquiry
 from pgraph.evolution.refiners.llm.contrasts import paired, ranked
 from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN
 from pgraph.evolution.refiners.llm.prompt import Assignment, write_prompt
@@ -32,7 +32,7 @@ class ModelRefiner(Refiner):
     async def propose(self, evidence: Evidence) -> Edits:
         """After the last correction, edits that will be refused are returned as they are."""
         cases = paired(evidence.episodes) if self.assignment.from_logs else ranked(evidence.episodes)
-        conversation = Conversation(
+        conversation = Inquiry(
             evidence,
             lambda characters: write_prompt(self.assignment, evidence, cases, characters, plain=self.small),
             self.tokens * CHARACTERS_PER_TOKEN,

@@ -7,7 +7,7 @@ from typing import Any
 
 from pgraph.core.episode import Episode, Step
 from pgraph.core.text import compact_json
-from pgraph.evolution.refiners.llm.contrasts import Case, shared_steps
+from pgraph.evolution.refiners.llm.contrasts import Exhibit, shared_steps
 
 _DETAIL = [(6000, 200), (2000, 60), (1000, 30), (600, 15), (400, 8), (200, 5), (80, 3), (40, 1)]
 """Characters of an observation, and steps kept at each end of an episode."""
@@ -49,7 +49,7 @@ def one_line(episode: Episode, limit: int) -> str:
     return line
 
 
-def trajectory(case: Case, advice_names: Mapping[str, str], characters: int) -> str:
+def trajectory(case: Exhibit, advice_names: Mapping[str, str], characters: int) -> str:
     """In as much detail as fits. `advice_names` stand for advice that the prompt lists once."""
     steps = case.episode.steps
     originals = _originals(steps)
@@ -79,7 +79,7 @@ def _originals(steps: Sequence[Step]) -> list[int]:
     return [first.setdefault(key, index) for index, key in enumerate(keys)]
 
 
-def _turning_points(case: Case, originals: Sequence[int]) -> set[int]:
+def _turning_points(case: Exhibit, originals: Sequence[int]) -> set[int]:
     """The last step, and the first of each sign of trouble, with the step that led to it."""
     steps = case.episode.steps
     signs = [[bool(step.error) for step in steps], [bool(step.faults) for step in steps]]

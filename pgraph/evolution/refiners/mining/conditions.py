@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pgraph.core.episode import Episode
 from pgraph.core.tools.tool import FINISH
-from pgraph.evolution.refiners.mining.readings import RARE, Reader, Reading, Readings, is_number, literal
+from pgraph.evolution.refiners.mining.readings import RARE, FactReading, Reader, Readings, is_number, literal
 from pgraph.evolution.refiners.mining.rules import round_number_between
 from pgraph.graph.ledger import Ledger
 
@@ -22,7 +22,7 @@ Runs = int
 """A set of runs, as one bit for each."""
 
 
-class Condition(NamedTuple):
+class Predicate(NamedTuple):
     tool: str
     when: str
     reason: str
@@ -49,7 +49,7 @@ def may_write(tool: str) -> bool:
     return _READING_VERBS.isdisjoint(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool))
 
 
-def conditions(episodes: Sequence[Episode], read: Reader, good: Runs) -> Iterator[Condition]:
+def conditions(episodes: Sequence[Episode], read: Reader, good: Runs) -> Iterator[Predicate]:
     calls: defaultdict[str, list[_Call]] = defaultdict(list)
     sources: defaultdict[str, set[str]] = defaultdict(set)
     for number, episode in enumerate(episodes):
@@ -78,14 +78,14 @@ def _closing(episodes: Sequence[Episode]) -> set[str]:
     return {FINISH, *(tool for tool, count in bare.items() if tool and count > len(last) / 2)}
 
 
-def _earlier_calls(tool: str, calls: Sequence[_Call]) -> Iterator[Condition]:
+def _earlier_calls(tool: str, calls: Sequence[_Call]) -> Iterator[Predicate]:
     judged = union(call.run for call in calls)
     for earlier in sorted({name for call in calls for name in call.before} - {tool}):
         refused = union(call.run for call in calls if earlier not in call.before)
-        yield Condition(tool, _called([earlier]), f"Call {earlier} first.", refused, judged)
+        yield Predicate(tool, _called([earlier]), f"Call {earlier} first.", refused, judged)
 
 
-def _known_facts(tool: str, calls: Sequence[_Call], sources: Mapping[str, set[str]], good: Runs) -> Iterator[Condition]:
+def _known_facts(tool: str, calls: Sequence[_Call], sources: Mapping[str, set[str]], good: Runs) -> Iterator[Predicate]:
     """A fact is tested only once a tool that gives it has been called. Whether one must be is another condition."""
     for reading in dict.fromkeys(reading for call in calls for reading in call.known):
         givers = sorted(sources.get(reading.path[0], ()))
@@ -96,10 +96,10 @@ def _known_facts(tool: str, calls: Sequence[_Call], sources: Mapping[str, set[st
         unknown = union(call.run for call in asked if reading not in call.known)
         guard = f"not {_called(givers)} or " if givers else ""
         for test, refused, is_usual in _tests(reading, [call for call in asked if reading in call.known], good):
-            yield Condition(tool, guard + test, f"It needs {test}.", refused | unknown, judged, 0 if is_usual else 1)
+            yield Predicate(tool, guard + test, f"It needs {test}.", refused | unknown, judged, 0 if is_usual else 1)
 
 
-def _tests(reading: Reading, calls: Sequence[_Call], good: Runs) -> Iterator[tuple[str, Runs, bool]]:
+def _tests(reading: FactReading, calls: Sequence[_Call], good: Runs) -> Iterator[tuple[str, Runs, bool]]:
     """Each with the runs that fail it, and whether it is of a usual kind."""
     runs_with: defaultdict[Any, Runs] = defaultdict(int)
     for call in calls:
@@ -133,7 +133,7 @@ def _tests(reading: Reading, calls: Sequence[_Call], good: Runs) -> Iterator[tup
                 yield f"{text} {test}", having(values), is_usual
 
 
-def _limits(amount: Reading, calls: Sequence[_Call]) -> Iterator[tuple[str, Runs, bool]]:
+def _limits(amount: FactReading, calls: Sequence[_Call]) -> Iterator[tuple[str, Runs, bool]]:
     """An argument that stays within a fact, as a refund does within the order's total."""
     for limit in calls[0].known:
         if limit.path[0] != "arguments" and all(is_number(call.known.get(limit)) for call in calls):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from pgraph.core.episode import Episode
-from pgraph.evolution.refiners.mining.conditions import Condition, Runs, conditions, may_write, union
+from pgraph.evolution.refiners.mining.conditions import Predicate, Runs, conditions, may_write, union
 from pgraph.evolution.refiners.mining.readings import Reader
 from pgraph.evolution.refiners.mining.rules import sampled
 from pgraph.graph.schema import Precondition
@@ -24,7 +24,7 @@ def mine_preconditions(episodes: Sequence[Episode], read: Reader) -> list[Precon
         return []  # that fact hides the built-in name, which the conditions read
     judge = _Judge(episodes)
     left = [each for each in conditions(episodes, read, judge.good) if judge.is_harmless(each)]
-    chosen: list[Condition] = []
+    chosen: list[Predicate] = []
     while supported := [each for each in left if judge.is_supported(each, chosen)]:
         chosen.append(min(supported, key=lambda each: (not may_write(each.tool), judge.chance(each))))
         judge.explained |= chosen[-1].refused
@@ -44,14 +44,14 @@ class _Judge:
             for step in episode.steps:
                 self._calling[step.tool] |= 1 << number
 
-    def is_harmless(self, condition: Condition) -> bool:
+    def is_harmless(self, condition: Predicate) -> bool:
         """Whether good runs meet it, and next to none is refused."""
         refused, good = condition.refused, condition.judged & self.good
         wronged = (refused & good).bit_count()
         limit = min((1 - _BAD_AMONG_REFUSED) * refused.bit_count(), _REFUSED_AMONG_GOOD * good.bit_count())
         return bool(refused and good) and wronged <= limit
 
-    def is_supported(self, condition: Condition, chosen: Sequence[Condition]) -> bool:
+    def is_supported(self, condition: Predicate, chosen: Sequence[Predicate]) -> bool:
         caught = condition.refused & ~self.good & ~self.explained
         if not caught:
             return False
@@ -61,7 +61,7 @@ class _Judge:
             return True
         return self._tasks(caught) >= _FEWEST_TASKS_CAUGHT and self.chance(condition) <= _CHANCE
 
-    def chance(self, condition: Condition) -> float:
+    def chance(self, condition: Predicate) -> float:
         """Of so few good runs among the refused, by Fisher's exact test.
 
         A value or a threshold may only mark a hard task. So there tasks are counted, and the search is charged for.

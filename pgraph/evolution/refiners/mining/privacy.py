@@ -7,7 +7,7 @@ from typing import Any
 
 from pgraph.core.episode import Episode
 from pgraph.core.privacy import how_personal
-from pgraph.evolution.refiners.mining.readings import ITEM, RARE, Reader, Reading, Readings, is_number, readings
+from pgraph.evolution.refiners.mining.readings import ITEM, RARE, FactReading, Reader, Readings, is_number, readings
 from pgraph.evolution.refiners.mining.rules import sampled
 
 _MOST_READINGS = 256
@@ -59,8 +59,8 @@ class Vocabulary:
 
     def __init__(self, episodes: Sequence[Episode], hidden: set[str]) -> None:
         self.hidden = hidden
-        tasks: defaultdict[Reading, set[str]] = defaultdict(set)
-        values: defaultdict[Reading, defaultdict[Any, set[str]]] = defaultdict(lambda: defaultdict(set))
+        tasks: defaultdict[FactReading, set[str]] = defaultdict(set)
+        values: defaultdict[FactReading, defaultdict[Any, set[str]]] = defaultdict(lambda: defaultdict(set))
         for episode in sampled(episodes):
             for facts in (episode.given, *(step.facts | {"arguments": step.arguments} for step in episode.steps)):
                 for reading, value in readings(facts).items():

@@ -17,14 +17,14 @@ RARE = object()
 """Stands for a value that no expression may name."""
 
 
-class Reading(NamedTuple):
+class FactReading(NamedTuple):
     text: str
     """The expression."""
     path: tuple[str, ...]
     """The names of the fields on its way."""
 
 
-Readings = dict[Reading, Any]
+Readings = dict[FactReading, Any]
 """A value is a number, text, a flag, None, a tuple of flags, or the frozenset of a list's members."""
 
 
@@ -48,29 +48,29 @@ def readings(facts: Facts) -> Readings:
     return dict(_fields("", (), facts))
 
 
-def _fields(prefix: str, path: tuple[str, ...], fields: Mapping[Any, Any]) -> Iterator[tuple[Reading, Any]]:
+def _fields(prefix: str, path: tuple[str, ...], fields: Mapping[Any, Any]) -> Iterator[tuple[FactReading, Any]]:
     for name, value in fields.items():
         if isinstance(name, str) and _is_path(name):
             yield from _parts(prefix + name, (*path, name), value)
 
 
-def _parts(text: str, path: tuple[str, ...], value: Any) -> Iterator[tuple[Reading, Any]]:
+def _parts(text: str, path: tuple[str, ...], value: Any) -> Iterator[tuple[FactReading, Any]]:
     if is_number(value) or _is_kind(value):
-        yield Reading(text, path), value
+        yield FactReading(text, path), value
     elif len(path) < _DEEPEST and isinstance(value, Mapping):
         yield from _fields(f"{text}.", path, value)
     elif len(path) < _DEEPEST and isinstance(value, list) and path.count(ITEM) < 2:
         yield from _of_list(text, path, value)
 
 
-def _of_list(text: str, path: tuple[str, ...], items: Sequence[Any]) -> Iterator[tuple[Reading, Any]]:
+def _of_list(text: str, path: tuple[str, ...], items: Sequence[Any]) -> Iterator[tuple[FactReading, Any]]:
     if 0 < len(items) <= _MOST_FLAGS and all(isinstance(item, bool) for item in items):
-        yield Reading(text, path), tuple(items)
+        yield FactReading(text, path), tuple(items)
         return
     for index in (0, 1, -1):
         if -len(items) <= index < len(items):
             yield from _parts(f"{text}[{index}]", (*path, ITEM), items[index])
-    yield Reading(f"len({text})", (*path, "len")), len(items)
+    yield FactReading(f"len({text})", (*path, "len")), len(items)
     yield from _of_column(text, (*path, ITEM), items)
     if items and all(isinstance(item, Mapping) for item in items):
         for name in items[0]:
@@ -79,12 +79,12 @@ def _of_list(text: str, path: tuple[str, ...], items: Sequence[Any]) -> Iterator
                 yield from _of_column(f"[item.{name} for item in {text}]", (*path, ITEM, name), column)
 
 
-def _of_column(text: str, path: tuple[str, ...], values: Sequence[Any]) -> Iterator[tuple[Reading, Any]]:
+def _of_column(text: str, path: tuple[str, ...], values: Sequence[Any]) -> Iterator[tuple[FactReading, Any]]:
     if all(map(_is_kind, values)):
-        yield Reading(text, path), frozenset(values)
+        yield FactReading(text, path), frozenset(values)
     elif all(map(is_number, values)):
         for name, value in ("sum", sum(values)), ("max", max(values)), ("min", min(values)):
-            yield Reading(f"{name}({text})", path), value
+            yield FactReading(f"{name}({text})", path), value
 
 
 def can_be_written(name: str) -> bool:

@@ -14,7 +14,7 @@ from pgraph.evolution.refiners.mining.branches import Rewiring
 from pgraph.evolution.refiners.mining.exploration import Explorer
 from pgraph.evolution.refiners.mining.privacy import Vocabulary
 from pgraph.evolution.refiners.mining.readings import Reader
-from pgraph.evolution.refiners.mining.rules import Rule, learn_rules
+from pgraph.evolution.refiners.mining.rules import MinedRule, learn_rules
 from pgraph.evolution.refiners.mining.style import readable, with_choices_in_arguments
 from pgraph.evolution.refiners.mining.verbs import Verbs
 from pgraph.evolution.transitions import Transition, transitions
@@ -111,7 +111,7 @@ def _by_source(episodes: Iterable[Episode]) -> dict[str | None, list[Transition]
     return by_source
 
 
-def _common(rule: Rule) -> list[str]:
+def _common(rule: MinedRule) -> list[str]:
     """In logs, a step that goes with low scores may only be one that hard tasks need, so it is not dropped."""
     moves = rule.transitions
     tasks = Counter(target for _, target in {(move.task, move.target) for move in moves})
@@ -121,7 +121,7 @@ def _common(rule: Rule) -> list[str]:
     return [target for target in ranked if tasks[target] >= fewest or target in (ranked[0], way_on)]
 
 
-def _paying(rule: Rule, everything: Sequence[Transition]) -> Iterator[str]:
+def _paying(rule: MinedRule, everything: Sequence[Transition]) -> Iterator[str]:
     """The commonest next step, and other common ones unless runs that took them scored less."""
     (first, _), *others = Counter(move.target for move in rule.transitions).most_common()
     yield first

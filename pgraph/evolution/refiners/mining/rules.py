@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
-from pgraph.evolution.refiners.mining.readings import RARE, Reader, Reading, Readings, is_number, literal
+from pgraph.evolution.refiners.mining.readings import RARE, FactReading, Reader, Readings, is_number, literal
 from pgraph.evolution.transitions import Transition
 
 MAX_DEPTH = 4
@@ -20,7 +20,7 @@ _T = TypeVar("_T")
 
 
 class Test(NamedTuple):
-    fact: Reading
+    fact: FactReading
     operator: str
     value: Any
 
@@ -30,7 +30,7 @@ class Test(NamedTuple):
         return bool(value > self.value if self.operator == ">" else value == self.value)
 
 
-class Rule(NamedTuple):
+class MinedRule(NamedTuple):
     when: str
     transitions: list[Transition]
 
@@ -44,7 +44,7 @@ class _Example(NamedTuple):
     transition: Transition
 
 
-def learn_rules(transitions: Sequence[Transition], read: Reader, wary: bool = False) -> list[Rule]:
+def learn_rules(transitions: Sequence[Transition], read: Reader, wary: bool = False) -> list[MinedRule]:
     """Rules that never overlap and leave no gap. `wary` asks more evidence of a test, for runs that are noisy."""
     return _grow([_Example(read(each.facts), each) for each in sampled(transitions)], (), wary)[1]
 
@@ -56,10 +56,10 @@ def sampled(items: Sequence[_T]) -> Sequence[_T]:
     return [items[index] for index in sorted(random.Random(0).sample(range(len(items)), _MOST_EXAMPLES))]
 
 
-def _grow(examples: list[_Example], path: tuple[Test, ...], wary: bool) -> tuple[float, list[Rule]]:
+def _grow(examples: list[_Example], path: tuple[Test, ...], wary: bool) -> tuple[float, list[MinedRule]]:
     """The tree that describes the examples in the fewest bits, among those that start with a promising test."""
     moves = [example.transition for example in examples]
-    best = _bits(Counter(move.target for move in moves)), [Rule(_conjunction(path), moves)]
+    best = _bits(Counter(move.target for move in moves)), [MinedRule(_conjunction(path), moves)]
     for test, charge in _promising_tests(examples, wary) if len(path) < MAX_DEPTH and best[0] else ():
         sides: dict[bool, list[_Example]] = {True: [], False: []}
         for example in examples:
@@ -103,7 +103,7 @@ def _doubt(examples: list[_Example], targets: int) -> float:
     return (math.log2(len(examples[0].facts) or 1) + (targets - 1) / 2 * math.log2(tasks)) * len(examples) / tasks
 
 
-def _tests(fact: Reading, examples: list[_Example]) -> Iterator[tuple[Test, Counter[str]]]:
+def _tests(fact: FactReading, examples: list[_Example]) -> Iterator[tuple[Test, Counter[str]]]:
     """Each test on a fact, with the next steps of the examples that pass it."""
     groups: defaultdict[Any, list[Transition]] = defaultdict(list)
     for example in examples:
