@@ -9,7 +9,7 @@ import pytest
 
 import pgraph
 from pgraph.core.loops import finished
-from tests.support.desk import EXAMPLES, GRAPH, OFFLINE, Overlapping, desk, example, hasty, obedient
+from tests.support.desk import EXAMPLES, GRAPH, OFFLINE, Overlapping, desk, example, half_taught, hasty
 from tests.support.scripted import text_of
 
 NEEDS = {
@@ -51,10 +51,10 @@ def test_with_only_its_environment_changed_it_gets_advice_automatic_steps_and_re
     assert "call look_up_order" in first and "Only damage" in second and "Only damage" in last
 
 
-def evolve(env, upstream, *options):
+def evolve(env, upstream):
     command = [sys.executable, "-m", "pgraph", "evolve", env, "--model=mock", f"--api-base={upstream.url}"]
-    command += ["--refiner=mine", "--rounds=1", "--split=12,6,6", "--out=run", "--json", *options]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=280)
+    command += ["--refiner=mine", "--rounds=1", "--set=detours=0", "--split=18,6,6", "--out=run", "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=130)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -63,7 +63,7 @@ def evolve(env, upstream, *options):
 def test_an_agent_is_evolved_and_then_resumes_for_free(serve, monkeypatch):
     pytest.importorskip("agents")
     monkeypatch.setenv("AGENT", "agents_sdk")
-    upstream = serve(obedient)
+    upstream = serve(half_taught)
     result = evolve(EXAMPLES / "evolve.py", upstream)
     assert result["test"]["graph"] == 1 > result["test"]["react"]
     assert sum(result["calls"].values()) == (paid := len(upstream.requests))
@@ -77,7 +77,9 @@ def test_an_agent_is_evolved_and_then_resumes_for_free(serve, monkeypatch):
 )
 def test_a_harness_is_evolved_by_one_command_with_episodes_at_once(env, package, serve):
     pytest.importorskip(package)
-    upstream = serve(overlapping := Overlapping(obedient))
+    upstream = serve(overlapping := Overlapping(half_taught))
     result = evolve(f"{EXAMPLES}/{env}", upstream)
     assert result["test"]["graph"] == 1 > result["test"]["react"]
     assert overlapping.most > 1
+    paid = len(upstream.requests)
+    assert evolve(f"{EXAMPLES}/{env}", upstream)["test"] == result["test"] and len(upstream.requests) == paid

@@ -1,6 +1,7 @@
 """The user's own agent in `evolve` and `bench`, attached by its guide's address."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,9 +9,9 @@ import httpx
 import pytest
 
 import pgraph
-from tests.proxy.test_proxy import TOOLS, converse
+from tests.proxy.test_proxy import LOST, TOOLS, converse
 from tests.support.desk import GRAPH, desk, hasty, obedient
-from tests.support.scripted import Scripted, say, text_of
+from tests.support.scripted import Scripted, called, say, text_of
 
 
 def proxied(task, guide):
@@ -53,9 +54,8 @@ def test_it_costs_as_many_calls_as_pgraphs_solver():
     settings = {"split": (12, 9, 9), "rounds": 2}
     theirs = evolve(environment(), own := Scripted(obedient), **settings)
     ours = evolve(environment(None), solver := Scripted(finishing), out="ours", **settings)
-    print(len(own.requests), len(solver.requests), theirs.automatic, ours.automatic)
     assert theirs.test.graph == ours.test.graph == 1 and theirs.automatic > 0
-    assert len(own.requests) <= 1.1 * len(solver.requests)
+    assert len(own.requests) == pytest.approx(len(solver.requests), rel=0.1)
 
 
 def finishing(body):
@@ -73,6 +73,39 @@ def test_a_run_that_is_stopped_again_and_again_pays_for_no_call_twice():
         assert len(model.requests) == most
     evolve(environment(), model, graph=GRAPH)
     assert sorted(map(json.dumps, model.requests)) == sorted(map(json.dumps, whole.requests))
+
+
+KILLED = """
+import os, signal, sys
+from tests.proxy.test_in_a_run import *
+
+def paid(body):
+    with open("paid", "a+") as file:
+        file.seek(0)
+        if len(file.readlines()) == int(sys.argv[1]):
+            os.kill(os.getpid(), signal.SIGKILL)
+        print(json.dumps(body), file=file)
+    return obedient(body)
+
+evolve(environment(), Scripted(paid), graph=GRAPH, concurrency=1)
+"""
+
+
+@pytest.mark.slow
+def test_a_run_that_is_killed_in_an_episode_pays_for_no_call_twice():
+    Path("killed.py").write_text(KILLED)
+    assert [subprocess.run([sys.executable, "killed.py", at]).returncode for at in ("4", "-1")] == [-9, 0]
+    evolve(environment(), whole := Scripted(obedient), graph=GRAPH, out="whole")
+    assert sorted(Path("paid").read_text().splitlines()) == sorted(map(json.dumps, whole.requests))
+
+
+def test_an_agent_that_forgets_its_history_is_not_made_to_write_again():
+    def forgetful(task, guide):
+        with httpx.Client(base_url=guide.base_url, headers={"X-Api-Key": guide.api_key}, verify=False) as client:
+            return float([converse(client, LOST)[0].count("reship") for _ in range(2)] == [1, 0])
+
+    model = Scripted(lambda body: say("Done.") if called(body) else obedient(body))
+    assert evolve(environment(forgetful), model, graph=GRAPH, split=(0, 1, 0), test=False).validation == 1
 
 
 def test_an_outage_is_no_score_though_the_agent_catches_it():

@@ -88,6 +88,17 @@ def test_no_write_follows_from_a_result_that_failed_or_lacks_the_fact(start, res
     assert converse(client, LOST, {"look_up_order": result})[0] == ["look_up_order"]
 
 
+def test_a_write_that_smolagents_dropped_after_its_error_is_not_made_again(start):
+    def step(result):
+        calls = [{"id": "1", "type": "function", "function": {"name": "look_up_order", "arguments": {}}}]
+        return [say(f"Calling tools:\n{calls}"), {"role": "user", "content": f"Observation:\n{result}"}]
+
+    client, found = start(lambda body: say("I give up.")), {"status": "lost", "order": "A101"}
+    failed = f"{found}\nError:\nTimeout\nNow let's retry: take care not to repeat previous errors!"
+    assert "reship" in post(client, [*LOST, *step(found)]).text
+    assert "I give up." in post(client, [*LOST, *step(failed), *step(found)]).text
+
+
 def test_a_model_that_insists_ends_with_the_refusal_as_text(start):
     made, history = converse(client := start(lambda body: use(body, "refund")), LATE)
     assert not made and "Only damage" in history[-1]["content"] and len(client.model.requests) == 5

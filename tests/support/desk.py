@@ -72,6 +72,13 @@ def obedient(body):
     return use(body, names[0])
 
 
+def half_taught(body):
+    """Left alone, it knows the remedy for every second order, so that there is something to mine."""
+    order = re.search(r"A1\d\d", text_of(body))[0]
+    knows = len(called(body)) == 1 and int(order[1:]) % 2 and "Next step" not in str(body["messages"][-1])
+    return use(body, desk.REMEDIES[desk.ORDERS[order]]) if knows else obedient(body)
+
+
 def hasty(body):
     """Tries a refund before anything else."""
     return obedient(body) if called(body) else use(body, "refund")

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from contextlib import suppress
 from threading import Event
 from typing import Any
@@ -27,7 +28,7 @@ def proxy(graph: str, **options: Any) -> None:
     from pgraph.api.proxy import KEY_VARIABLE
     from pgraph.api.proxy import proxy as serving
 
-    output = click.get_text_stream("stdout")
+    output = sys.stdout
 
     def work() -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)

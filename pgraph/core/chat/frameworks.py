@@ -12,7 +12,7 @@ _ERROR = re.compile(r"(?:\A|\n)(?:Call id: .*\n)?(?=Error:\n)")
 _RETRY = "\nNow let's retry: take care not to repeat previous errors!"
 _OBSERVATION = "Observation:\n"
 _SMOLAGENTS_ROLES = {"tool-call": "assistant", "tool-response": "user"}
-_LOST_CALL = "(A call that failed.)"
+LOST_CALL = "(A call that failed.)"
 """smolagents keeps the error of a call, and drops the call."""
 
 
@@ -85,7 +85,7 @@ def _after_calls(text: str, previous: Any) -> list[dict[str, Any]]:
     elif not errors:
         return []
     for error in errors:
-        said += [{"role": "assistant", "content": _LOST_CALL}, {"role": "user", "content": error}]
+        said += [{"role": "assistant", "content": LOST_CALL}, {"role": "user", "content": error}]
     return said
 
 

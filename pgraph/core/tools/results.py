@@ -10,6 +10,8 @@ from pgraph.documents.parser import is_too_deep
 
 _ERROR_TEXT = re.compile(r"\s*(error( executing tool\b|:)|an error occurred while running the tool\b)", re.IGNORECASE)
 """The last is how OpenAI's Agents SDK reports an exception, with no flag."""
+_RETRY = "\n\nFix the errors and try again."
+"""pydantic-ai ends a failed call's result so."""
 _MCP_RESULT = {"content", "structuredContent", "isError", "resultType", "_meta"}
 _MCP_RESULT |= {"structured_content", "is_error", "result_type", "meta"}
 
@@ -20,7 +22,7 @@ def declared_error(result: Any) -> str:
     if isinstance(result, dict) and not (result.get("isError") or result.get("is_error")):
         result = _parsed(unpacked(result))
     if isinstance(result, str):
-        return result.strip() if _ERROR_TEXT.match(result) else ""
+        return result.strip() if _ERROR_TEXT.match(result) or result.endswith(_RETRY) else ""
     if not isinstance(result, dict):
         return ""
     if (error := result.get("error")) and not isinstance(error, float):  # a fraction is a measurement

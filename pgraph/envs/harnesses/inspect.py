@@ -83,7 +83,7 @@ class InspectAgent:
         )
 
 
-@scorer(metrics=[])
+@scorer(metrics=[])  # type: ignore[untyped-decorator]
 def _handing_over(begin_scoring: Callable[[], None]) -> Scorer:
     """A scorer that names no model uses the solver's, and must not get its advice."""
 

@@ -1,11 +1,10 @@
 """What the user's agent did in one episode, from what it returned and from what the proxy saw."""
 
-from typing import Any
+from typing import Any, SupportsFloat
 
 from pgraph.core.chat.transcript import Transcript
 from pgraph.core.episode import Episode
 from pgraph.core.privacy import redact
-from pgraph.core.task import Score
 from pgraph.core.tools.tool import FINISH
 from pgraph.errors import InputError
 from pgraph.runtime.external.episode_guide import EpisodeGuide
@@ -18,10 +17,8 @@ _HOW_TO_ATTACH = (
 
 def messages_and_score(result: Any) -> tuple[Any, Any]:
     """The messages are None if there are none."""
-    if isinstance(result, tuple) and not isinstance(result, Score) and len(result) in (2, 3):
-        first = result[0]
-        if hasattr(first, "__iter__") and getattr(first, "ndim", 1):
-            return first, result[1:] if result[2:] else result[1]
+    if isinstance(result, tuple) and len(result) in (2, 3) and not isinstance(result[0], SupportsFloat):
+        return result[0], result[1:] if result[2:] else result[1]
     return None, result
 
 

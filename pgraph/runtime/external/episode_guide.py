@@ -56,7 +56,7 @@ class EpisodeGuide(Guide):
 
     @property
     def conversation(self) -> "Conversation | None":
-        return self.proxy and self.proxy.conversation
+        return self.proxy.conversation if self.proxy else None
 
     @property
     def attachment(self) -> Attachment:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pgraph.agents.forms import NativeForm, calls_of
 from pgraph.agents.history import turns
+from pgraph.core.chat.frameworks import LOST_CALL
 from pgraph.core.chat.messages import text_of, value_of
 from pgraph.core.chat.transcript import Transcript
 from pgraph.core.episode import Situation, Step
@@ -50,10 +51,12 @@ class Conversation:
         steps: list[Step] = []
         for exchange in exchanges:
             self._hear(exchange, steps)
-        self.was_interrupted = bool(exchanges and exchanges[-1].others) and steps[-1].tool != RESPOND
-        """Whether the user has spoken since the last step, which no graph has foreseen."""
+        user_spoke = bool(exchanges and exchanges[-1].others) and steps[-1].tool != RESPOND
+        self.takes_automatic = not (user_spoke or any(LOST_CALL in step.text for step in steps))
+        """Not after what no graph has foreseen, nor after a call that is unknown and may have been this one."""
         self.situation: Situation = self.guide.after(Transcript(self._opening).input, steps)
-        self._heard = len(steps)
+        self.heard = len(steps)
+        """The steps before this request."""
 
     @property
     def steps(self) -> list[Step]:
@@ -94,7 +97,7 @@ class Conversation:
         for call in calls_of(turn[0])[len(turn) - 1 : len(turn)]:
             message["tool_calls"] = [{"id": call["id"], "type": "function", "function": call["function"]}]
         self.reply_id = self._id_of(message)
-        self._memory.put(self.reply_id, [copy(step) for step in self.steps[self._heard :]])
+        self._memory.put(self.reply_id, [copy(step) for step in self.steps[self.heard :]])
         return message
 
     def _hear(self, exchange: Exchange, steps: list[Step]) -> None:

@@ -105,12 +105,14 @@ class EpisodeProxy:
 
     async def _relayed(self, request: ChatRequest) -> Completion:
         conversation, self.fault = Conversation(request, self._guide, self._memory), ""
+        if self.conversation and conversation.heard < self.conversation.heard:
+            conversation.takes_automatic = False  # a summary or a subagent hides the writes that were made
         # An agent that asks the same again wants another reply. A client that tries again never got the first.
         place = conversation.position
         again = self._answered[place]
 
-        async def ask(role: Role, asked: Request) -> Reply:
-            return await self._ask(role, asked, len(conversation.steps) + again)
+        async def ask(role: Role, request: Request) -> Reply:
+            return await self._ask(role, request, len(conversation.steps) + again)
 
         try:
             completion = await relay(conversation, ask, self._model.profile)

@@ -68,7 +68,7 @@ class _AgentsSolver(Solver):
 
     def _automatic(self, situation: Situation) -> Step | None:
         conversation, steps = self.conversation, situation.episode.steps
-        if conversation.was_interrupted or _ran_out(steps, situation.max_steps):
+        if not conversation.takes_automatic or _ran_out(steps, situation.max_steps):
             return None
         if not (step := super()._automatic(situation)):
             return None
