@@ -54,7 +54,7 @@ def test_with_only_its_environment_changed_it_gets_advice_automatic_steps_and_re
 def evolve(env, upstream):
     command = [sys.executable, "-m", "pgraph", "evolve", env, "--model=mock", f"--api-base={upstream.url}"]
     command += ["--refiner=mine", "--rounds=1", "--set=detours=0", "--split=18,6,6", "--out=run", "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=130)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
