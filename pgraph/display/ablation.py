@@ -55,18 +55,9 @@ class Ablation(AblateRecord, frozen=True):
     @property
     def grid(self) -> Grid:
         """The edge whose removal costs most comes first."""
-        header = [
-            "Without the edge",
-            "verdict",
-            "score",
-            "95% interval",
-            "won/ tied/ lost",
-            "tokens",
-            "used",
-            "changed",
-        ]
+        header = ["Without the edge", "verdict", "score", "95% interval\nwon/tied/lost", "tokens", "used", "changed"]
         rows = [
-            [_name(each), each.verdict, *change(each), self.tally(each), *_costs(each)]
+            [_name(each), each.verdict, *self._scores(each), *_costs(each)]
             for each in sorted(self.edges, key=lambda each: (each.diff, -each.tokens, -each.used))
         ]
         return Grid("", header, rows, tuple(self._notes()), names=2)
@@ -78,6 +69,11 @@ class Ablation(AblateRecord, frozen=True):
     @property
     def pruning(self) -> list[str]:
         return list(self._pruning(self.pruned)) if self.pruned else []
+
+    def _scores(self, worth: EdgeWorth) -> tuple[str, str]:
+        """The tally stands under the interval, so that the table fits 80 columns."""
+        diff, interval = change(worth)
+        return diff, f"{interval}\n{self.tally(worth)}"
 
     def _notes(self) -> Iterator[str]:
         yield (

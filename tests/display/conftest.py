@@ -1,7 +1,11 @@
 import shutil
+from contextlib import chdir
+from functools import cache
 from pathlib import Path
 
 import pytest
+
+import pgraph
 
 
 @pytest.fixture(scope="module")
@@ -33,3 +37,18 @@ def visit(browser):
     yield opened
     context.close()
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """Makes a run, and its report, once for all the tests of a module that only read it. Gives its folder."""
+
+    @cache
+    def made(make):
+        folder = tmp_path_factory.mktemp(make.__name__)
+        with chdir(folder):
+            make()
+            pgraph.report("run")
+        return folder / "run"
+
+    return made

@@ -14,6 +14,7 @@ def test_the_report_shows_what_each_edge_is_worth(visit):
     for folder in ("run", "run/ablation"):
         page = visit(pgraph.report(folder).page)
         assert page.locator(".worth tbody tr").first.locator("td").all_inner_texts()[1:3] == ["helps here", "-0.50"]
+        assert page.locator(".worth tbody td").nth(3).inner_text().splitlines()[1] == "0/3/3"
         assert "<img src=x>" in page.inner_text(".worth")
         assert "removed the node apologise" in page.inner_text(".worth")
         assert "[not exercised]" in page.text_content(".canvas")

@@ -122,9 +122,11 @@ def test_a_verdict_agrees_with_the_corrected_p_and_the_best_method_is_first(visi
     assert alone.outcome == "clear gain"
     compare(env=env, methods="react,rap,guide-only,pgraph", repeats=2)
     page = visit(pgraph.report("run").page)
-    p = page.locator(".grid:has-text('Paired by task') tr:has-text('pgraph') td").last.inner_text()
+    paired = page.locator(".grid:has-text('Paired by task')")
+    holm = next(at for at, name in enumerate(paired.locator("th").all_inner_texts()) if "Holm" in name)
+    p = paired.locator("tr:has-text('pgraph')").last.locator("td").nth(holm).inner_text()
     verdict = page.inner_text(".verdict.no-clear-gain")
-    assert float(p) > 0.05 and verdict.endswith(f"all the pairs that were compared, p is {p}.")
+    assert float(p) > 0.05 and f"all the pairs that were compared, p is {p}." in verdict
     table = page.locator(".grid").first
     scores = table.locator("td:nth-child(2)").all_inner_texts()
     assert scores == sorted(scores, reverse=True) and table.locator(".leading td").first.inner_text() == "pgraph"

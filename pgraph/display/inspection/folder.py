@@ -78,12 +78,15 @@ def _scores_so_far(run: Run) -> Iterator[Grid]:
 
 def _untested(run: Run, is_one_of_several: bool) -> str:
     """That the retained graph has no test score, where an earlier graph has."""
-    tested = [each.graph for each in run.stages if each.phase == "test" and each.graph]
-    if not (tested and run.retained) or run.retained.digest in tested:
+    tests = [each for each in run.stages if each.phase == "test" and each.graph]
+    earlier = list(filter(run.is_of_earlier_graph, tests))
+    done = max((each.episodes for each in tests if each not in earlier), default=0)
+    if not (earlier and run.retained) or done >= earlier[-1].episodes:
         return ""
-    now, before = map(run.graph_name, (run.retained.digest, tested[-1]))
+    now, before = map(run.graph_name, (run.retained.digest, earlier[-1].graph))
+    state = "is only partly tested. The last whole test" if done else "is untested. The last test"
     place = f"{run.name}. " if is_one_of_several else ""
-    return f"{place}The retained graph, {now}, is untested. The last test was of {before}."
+    return f"{place}The retained graph, {now}, {state} was of {before}."
 
 
 @contextmanager

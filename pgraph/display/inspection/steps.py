@@ -23,13 +23,13 @@ class StepWriter:
     """Of one episode's steps, in order. What the graph holds, or a step has already shown, is not printed again."""
 
     def __init__(self, fixed: Mapping[str, str]) -> None:
-        self._fixed = fixed
+        self._names = dict(fixed)
         self._shown: dict[str, str] = {}
 
-    def lines(self, step: Step) -> list[Line]:
+    def lines(self, number: int, step: Step) -> list[Line]:
         lines = [
             *(Line("asked", compact_json(each)) for each in step.asked),
-            Line("set", "\n".join(self._computed(step)), "computed"),
+            Line("set", "\n".join(self._computed(number, step)), "computed"),
             *(Line("fault", fault, "error") for fault in step.faults),
             Line("advice", step.advice, "advice"),
             Line("ended" if step.auto and step.ends else "said", step.text),
@@ -39,11 +39,13 @@ class StepWriter:
         ]
         return [line for line in lines if line.text]
 
-    def _computed(self, step: Step) -> Iterator[str]:
+    def _computed(self, number: int, step: Step) -> Iterator[str]:
         for name, value in step.computed.items():
             if (text := compact_json(value)) != self._shown.get(name):
                 self._shown[name] = text
-                yield f"{name} = {self._fixed.get(text) or clip(text, _LONGEST_VALUE)}"
+                yield f"{name} = {self._names.get(text) or clip(text, _LONGEST_VALUE)}"
+                if len(text) > _LONGEST_INLINE:
+                    self._names.setdefault(text, f"(as {name} was at step {number})")
 
 
 def _call(step: Step) -> Iterator[Line]:

@@ -76,21 +76,18 @@ class EpisodeView(View, frozen=True):
         played: Played = self.played
         reading: Reading | None = self.reading
         steps, writer = played.episode.steps, StepWriter(reading.fixed if reading else {})
-        shown = steps[self.first_step - 1 :][:_MOST_STEPS]
-        for number, (step, move) in enumerate(
-            zip(shown, played.moves[self.first_step - 1 :], strict=False), self.first_step
-        ):
+        numbers = range(self.first_step, len(steps) + 1)[:_MOST_STEPS]
+        for number in numbers:
+            step, move = steps[number - 1], played.moves[number - 1]
             node = move.node or step.node
             remarks = {f"at {node}": node, "automatic": step.auto, "left the graph": move.followed is False}
             yield plain(", ".join([f"\nStep {number}", *(text for text, holds in remarks.items() if holds)]), "bold")
             ways = Counter(reading.ways[edge] for edge in move.trail if edge in reading.ways) if reading else {}
             rules = (f"{way}{f' ({times} times)' if times > 1 else ''}" for way, times in ways.items())
-            yield from _labelled(*(Line("by", clip(rule, LONGEST_LINE)) for rule in rules), *writer.lines(step))
-        if len(shown) < len(steps):
-            last = self.first_step + len(shown) - 1
-            yield plain(
-                f"\nThose are steps {self.first_step} to {last} of {len(steps)}. For others: --step N.", "yellow"
-            )
+            yield from _labelled(*(Line("by", clip(rule, LONGEST_LINE)) for rule in rules), *writer.lines(number, step))
+        if len(numbers) < len(steps):
+            shown = f"steps {numbers[0]} to {numbers[-1]} of {len(steps)}"
+            yield plain(f"\nThose are {shown}. For others: --step N.", "yellow")
 
     def lines(self) -> Lines:
         episode, entry = self.played.episode, self.played.entry

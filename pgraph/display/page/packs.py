@@ -3,6 +3,7 @@
 import gzip
 import json
 from base64 import b64encode
+from itertools import count
 from typing import Any
 
 from pgraph.core.episode import Step
@@ -11,7 +12,7 @@ from pgraph.display.ablation import Ablation, change
 from pgraph.display.drawing import can_draw
 from pgraph.display.inspection.frames import Frame
 from pgraph.display.inspection.run import Played, Run
-from pgraph.display.inspection.steps import StepWriter, laid_out, readable
+from pgraph.display.inspection.steps import Line, StepWriter, laid_out, readable
 from pgraph.display.inspection.traffic import Move, ignored_in, taken_in
 from pgraph.display.marks import Marked
 from pgraph.display.page import templates
@@ -166,12 +167,12 @@ def _detail(played: Played, fixed: dict[str, str]) -> dict[str, Any]:
         **_texts(input=readable(episode.input), given=laid_out(episode.given) if episode.given else ""),
         **_texts(answer=episode.answer, cause=episode.cause, feedback=episode.feedback),
         "tokens": sum(used.tokens for used in episode.usage.values()),
-        "steps": [_step(step, move, writer) for step, move in zip(episode.steps, played.moves, strict=True)],
+        "steps": list(map(_step, map(writer.lines, count(1), episode.steps), episode.steps, played.moves)),
     }
 
 
-def _step(step: Step, move: Move, writer: StepWriter) -> dict[str, Any]:
-    lines = [(label, clip(text, _LONGEST_TEXT), kind) for label, text, kind in writer.lines(step)]
+def _step(written: list[Line], step: Step, move: Move) -> dict[str, Any]:
+    lines = [(label, clip(text, _LONGEST_TEXT), kind) for label, text, kind in written]
     place = {"node": move.node or step.node, "trail": move.trail}
     return {"lines": lines, **place, "auto": step.auto, "followed": move.followed}
 

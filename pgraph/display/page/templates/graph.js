@@ -1,6 +1,6 @@
 const EDGE_TEXTS = ["when", "condition", "guidance", "pitfalls"];
 const PIXELS_IN_A_POINT = 4 / 3;
-const [TINY, READABLE, LARGEST] = [0.75, 1, 4];
+const [TINY, READABLE, LARGEST] = [0.7, 1, 4];
 const MARGIN = 20;
 
 const edgeName = (edge) => `${edge.source} → ${edge.target}`;
@@ -151,7 +151,7 @@ class Viewer {
     const { width, height } = this.svg.viewBox.baseVal;
     const across = (this.canvas.offsetWidth - MARGIN) / width;
     const whole = Math.min(PIXELS_IN_A_POINT, across, (this.canvas.offsetHeight - MARGIN) / height);
-    return { whole, first: whole > TINY ? whole : READABLE };
+    return { whole, first: [whole, Math.min(across, READABLE)].find((scale) => scale > TINY) ?? READABLE };
   }
 
   get scale() {
