@@ -1,4 +1,4 @@
-# The main table of "Procedural graphs" (arXiv 2609.09153), with three of its four models. docs/paper.md has the
+# The main table of "Procedural graphs" (arXiv 2609.09153), with three of its four models. paper.md has the
 # differences. The rounds make one pass over each environment's training tasks.
 #   pgraph bench experiments/main-table.yaml --estimate
 envs:

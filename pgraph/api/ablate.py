@@ -11,5 +11,5 @@ from pgraph.graph.schema import Graph
 
 
 def ablate(source: str | Path | Graph, /, **options: Unpack[AblateOptions]) -> Ablation:
-    """What each edge is worth on validation. `source` is a run folder, or a graph with `env`. See docs/ablate.md."""
+    """What each edge is worth on validation. `source` is a run folder, or a graph with `env`. See the manual."""
     return run_blocking(ablation_of(source, options))
