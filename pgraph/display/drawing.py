@@ -20,7 +20,8 @@ from pgraph.secrecy import hide
 
 MOST_NODES, MOST_EDGES = 300, 500
 """The time for a layout grows much faster than the graph."""
-_MOST_LABELLED_EDGES, _MOST_ABREAST = 60, 4
+_MOST_LABELLED_EDGES, _MOST_ABREAST = 60, 7
+_LABEL_WIDTH = 22
 _INKS = {"kept": "#5b6678", "added": "#16794c", "removed": "#c2362f", "reworded": "#b26a00"}
 _FILLS = {"kept": "#eef2f9", "added": "#def5e7", "removed": "#fde8e6", "reworded": "#fff1d6"}
 _SIGNS = {"kept": "", "added": "+ ", "removed": "\N{MINUS SIGN} ", "reworded": "~ "}
@@ -37,10 +38,12 @@ def draw(
     shares: Sequence[float] = (),
     remarks: Sequence[str] = (),
     routine: str = "",
+    beside_words: bool = False,
 ) -> bytes:
     """The main graph, or one procedure. A procedure that it runs is one box.
 
     `shares`, from 0 to 1, thicken the edges, and `remarks` go under their labels.
+    Where the written procedure stands beside it, a numbered edge with a long condition has only its number.
     In SVG, the parts have the ids n0, n1, ... and e0, e1, ...
     """
     nodes, edges = overlay.within(routine)
@@ -62,7 +65,7 @@ def draw(
         if edge.change != "kept" and not is_small:
             width = 6  # to be seen when the whole graph is in view
         ends = names[edge.part.source], names[edge.part.target]
-        look = _edge(edge, overlay.rank_of(edge), is_small, remarks[number] if remarks else "")
+        look = _edge(edge, overlay.rank_of(edge), is_small, remarks[number] if remarks else "", beside_words)
         picture.add_edge(*ends, key=number, id=f"e{number}", penwidth=width, **look)
     with _quiet():
         return bytes(picture.draw(format=format, prog="dot"))
@@ -112,13 +115,15 @@ def _node(marked: Marked[Node], overlay: Overlay) -> dict[str, Any]:
     }
 
 
-def _edge(marked: Marked[Edge], rank: int | None, labelled: bool, remark: str) -> dict[str, Any]:
+def _edge(marked: Marked[Edge], rank: int | None, labelled: bool, remark: str, is_brief: bool) -> dict[str, Any]:
     edge, change = marked.part, marked.change
     when = "otherwise" if edge.when == ALWAYS else edge.when or edge.condition
     turn = f"({rank}) " if rank else ""
+    if is_brief and len(turn + when) > _LABEL_WIDTH and rank:
+        when = ""
     text = _SIGNS[change] + turn + (f"on error {when}" if edge.on_error else when)
     return {
-        "label": r"\n".join(filter(None, [_label(text, 22), _label(remark, 34)])) if labelled else turn,
+        "label": r"\n".join(filter(None, [_label(text, _LABEL_WIDTH), _label(remark, 34)])) if labelled else turn,
         "style": "dashed" if change == "removed" else "dotted" if edge.on_error else "solid",
         "color": _INKS[change] if labelled or change != "kept" else "#9aa3b2",
         "fontcolor": _INKS[change],

@@ -15,6 +15,7 @@ from pgraph.errors import InputError
 from pgraph.results.bench import BenchRecord
 from pgraph.results.evolve import EvolveRecord
 from pgraph.store.database import DATABASE
+from pgraph.store.records import RESCORED
 from pgraph.store.snapshot import Snapshot, snapshot
 
 _NO_VERDICT_YET = "No verdict: the run has not finished. Below are the scores of the episodes that it has stored."
@@ -58,11 +59,14 @@ class Folder:
 
     def _history(self) -> str:
         """Each start of a comparison takes up all its runs, so the one with the most starts speaks for it."""
-        first, *later = max((run.starts for run in self.runs), key=len, default=[]) or [None]
-        if not first:
+        run = max(self.runs, key=lambda run: len(run.starts), default=None)
+        if not (run and run.starts):
             return ""
+        begun, later = f"Begun on {moment(run.starts[0])}.", run.starts[1:]
+        if any(time < run.starts[0] for time in run.records.times(RESCORED)):
+            begun, later = "Begun with an earlier release.", run.starts
         times = "once," if len(later) == 1 else f"{len(later)} times, last"
-        return f"Begun on {moment(first)}." + (f" Resumed {times} on {moment(later[-1])}." if later else "")
+        return f"{begun} Resumed {times} on {moment(later[-1])}." if later else begun
 
     def round_scores(self, run: Run) -> RoundScores | None:
         test = self.result.test if isinstance(self.result, EvolveRecord) else None

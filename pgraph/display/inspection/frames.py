@@ -72,10 +72,10 @@ class Frame:
     def _episodes_of(self, graph: Graph) -> str:
         return f"the {len(self.run.traffic[graph.digest].episodes):,} episodes of {self.run.graph_name(graph.digest)}"
 
-    def picture(self, format: Literal["svg", "png"], routine: str = "") -> bytes:
+    def picture(self, format: Literal["svg", "png"], routine: str = "", beside_words: bool = False) -> bytes:
         episodes = [len(self.run.traffic[source].episodes) or 1 for source in self.sources]
         shares = [use.taken / of for use, of in zip(self.uses, episodes, strict=True)]
-        return draw(self.overlay, format, shares, list(map(_remark, self.worths)), routine)
+        return draw(self.overlay, format, shares, list(map(_remark, self.worths)), routine, beside_words)
 
 
 def _remark(worth: EdgeWorth | None) -> str:

@@ -172,7 +172,8 @@ class FolderView(View, frozen=True):
         headline = self.headline
         yield plain(f"{headline.title}: pgraph {self.command}, {self.status}")
         yield from (plain(each.text, verdict_style(each.outcome)) for each in headline.verdicts)
-        yield from map(plain, filter(None, [headline.message, headline.history]))
+        if headline.history:
+            yield plain(headline.history, "dim")
         for grid in [*headline.grids, headline.spent.grid]:
             yield from grid_lines(grid)
         yield from (plain(f"{name.capitalize()}: {count}.", "dim") for name, count in headline.training.items())

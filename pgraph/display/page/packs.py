@@ -145,7 +145,7 @@ def _counted(run: Run, played: Played) -> dict[str, Any]:
 
 
 def _picture(frame: Frame, routine: str) -> str | None:
-    return frame.picture("svg", routine).decode() if can_draw(frame.overlay, routine) else None
+    return frame.picture("svg", routine, beside_words=True).decode() if can_draw(frame.overlay, routine) else None
 
 
 def _part(marked: Marked[Any]) -> dict[str, Any]:

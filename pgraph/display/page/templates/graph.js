@@ -93,13 +93,14 @@ class Viewer {
   /** Shows the main graph, or one procedure. */
   draw(routine) {
     const { svg, start } = this.frame.routines.find(({ name }) => name === routine);
+    if (routine !== this.routine) this.zoom = null;
     Object.assign(this, { routine, svg: svg && new DOMParser().parseFromString(svg, "image/svg+xml").documentElement });
     this.canvas.replaceChildren(this.svg || make("p", { className: "note" }, this.canvas.dataset.tooLarge));
     $(".routines", this.root).value = routine;
     $(".back", this.root).hidden = !routine;
     for (const title of $$("title", this.canvas)) {
       const part = this.part(title.parentNode.id);
-      title.textContent = part?.procedure ? `Open ${part.procedure}` : part ? (part.id ?? edgeName(part)) : "";
+      title.textContent = part?.procedure ? `Open ${part.procedure}` : part ? (part.id ?? `${edgeName(part)}\n${part.case}`.trim()) : "";
     }
     for (const line of $$(".edge > path", this.canvas)) {
       const target = line.cloneNode(); // a line is too thin to hit
