@@ -68,7 +68,7 @@ def learn(
     tools: str | Path | None = None,
     **options: Unpack[LearnOptions],
 ) -> Learned:
-    """Learn a graph from scored logs. See docs/learn.md.
+    """Learn a graph from scored logs. See docs/your-agent.md.
 
     `score` names the score's field, `scores` a second file that has the scores, and `tools` a file of declarations.
     """
