@@ -89,7 +89,7 @@ def test_it_runs(file, env, request, cli, serve):
 @pytest.mark.parametrize("name", ["main-table.yaml", "construction-modes.yaml"])
 def test_the_rounds_make_one_pass_over_the_training_tasks(name):
     root = Path(__file__).parents[1]
-    manual = (root / "docs" / "environments.md").read_text()
+    manual = (root / "docs" / "bench.md").read_text()
     for env, own in FILES[root / "experiments" / name]["envs"].items():
         train = int(re.search(rf"^\| \[?`{env.removesuffix('-judged')}`\S* \| (\d+)", manual, re.MULTILINE)[1])
         assert (own["rounds"] - 1) * own["batch"] < train <= own["rounds"] * own["batch"], env
