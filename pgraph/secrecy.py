@@ -34,6 +34,9 @@ _NO_WORD = re.compile(r".{16}|(?=.*\d)(?=.*[^\W\d]).{8}", re.DOTALL)
 """Anything else, such as the password `postgres`, may stand in data for itself."""
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{12,}")
 _SEAL = re.compile(r"\[hidden:(\w*):([0-9a-f]{10})\]")
+MASK = re.compile(r"\[hidden:(\w*):\d+-[0-9a-f]{2}\]")
+"""Its check is far shorter than a seal's, since it also stands for weak passwords."""
+_SEAL_OR_MASK = re.compile(f"{_SEAL.pattern}|{MASK.pattern}")
 SEAL_START = "[hidden:"
 SHORTEST = 6
 
@@ -65,6 +68,37 @@ def unseal(text: str) -> str:
                 f"Set {name} as it was then, or put that value in {name}_OLD_SECRET."
             )
     return _SEAL.sub(lambda found: opened[found[2]], text)
+
+
+def mask(text: str) -> str:
+    """An error's message as it is kept. Servers echo passwords, so it loses short ones too."""
+    secrets = _in_errors()
+    if not (present := [re.escape(each) for each in sorted(secrets, key=len, reverse=True) if each in text]):
+        return text
+    return re.sub("|".join(present), lambda found: _mask_of(found[0], secrets), text)
+
+
+def unmask(text: str) -> str:
+    """An error's message as code reads it. A mask stays if its variable is now unset or different."""
+    if SEAL_START not in text:
+        return text
+    secrets, names = _in_errors(), set(MASK.findall(text))
+    opened = {_mask_of(each, secrets): each for each, (name, _) in secrets.items() if name in names}
+    return MASK.sub(lambda found: opened.get(found[0], found[0]), text)
+
+
+def _in_errors() -> dict[str, tuple[str, int]]:
+    """Each spelling of each secret, with its variable's name and its number among that variable's."""
+    by_name: dict[str, set[str]] = {}
+    for name, secret in sorted(secrets_in(os.environ)):
+        if len(secret) >= SHORTEST:
+            by_name.setdefault(re.sub(r"\W", "_", name), set()).update(spellings(secret))
+    return {each: (name, number) for name, found in by_name.items() for number, each in enumerate(sorted(found))}
+
+
+def _mask_of(spelling: str, secrets: Mapping[str, tuple[str, int]]) -> str:
+    name, number = secrets[spelling]
+    return f"{SEAL_START}{name}:{number}-{_check(spelling)[:2]}]"
 
 
 def is_secret_name(name: str) -> bool:
@@ -108,7 +142,7 @@ def _hidden(data: Any, secrets: Mapping[str, str]) -> Any:
     if isinstance(data, str):
         for spelling in secrets:
             data = data.replace(spelling, HIDDEN)
-        return _SEAL.sub(HIDDEN, data) if SEAL_START in data else data
+        return _SEAL_OR_MASK.sub(HIDDEN, data) if SEAL_START in data else data
     if isinstance(data, dict):
         return {_hidden(key, secrets): _hidden(value, secrets) for key, value in data.items()}
     if isinstance(data, list | tuple):

@@ -14,6 +14,7 @@ from pgraph.agents.wording import call_text, options
 from pgraph.core.episode import Situation, Step
 from pgraph.core.model import Request
 from pgraph.core.profile import Profile
+from pgraph.core.tools.tool import FINISH
 from pgraph.graph.branches import Fault
 from pgraph.graph.neighbourhood import Route, next_steps, one_hop, two_hops
 from pgraph.graph.schema import Edge, Graph, Node
@@ -91,7 +92,8 @@ class ResolvedAdviser(Adviser):
         position, tool = route.position, tool_of(route)
         if position.faults or not position.certain or tool not in situation.tools:
             return None
-        if (position.guessed or tool in tracker.done_before_straying) and not situation.tools[tool].only_reads:
+        is_write = not situation.tools[tool].only_reads
+        if is_write and (position.guessed or tool in tracker.done_before_straying):
             return None
         try:
             binding = bind(position, situation.tools[tool])
@@ -102,7 +104,10 @@ class ResolvedAdviser(Adviser):
             position.faults += (f"At {route.target.id!r}, in the argument {name!r}: there is no fact {fact!r}.",)
         if binding.missing:
             return None
-        return Step(tool, binding.arguments, node=tracker.node, missed=tracker.missed, auto=True)
+        step = Step(tool, binding.arguments, node=tracker.node, missed=tracker.missed, auto=True)
+        if is_write and tool != FINISH:
+            tracker.object_to(step, situation.tools[tool], position)
+        return None if step.ruled_out else step
 
     def vet(self, situation: Situation, step: Step) -> None:
         Tracker.of(self.graph, situation).vet(situation, step)

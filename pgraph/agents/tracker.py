@@ -1,35 +1,42 @@
 """Following an episode's steps through a graph."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from pgraph.agents.answers import stand_ins
 from pgraph.agents.binding import as_received, bind
 from pgraph.core.episode import Episode, Situation, Step
 from pgraph.core.tools.commands import command_in, verb_node, verb_of
-from pgraph.core.tools.tool import FINISH, ToolSpec
+from pgraph.core.tools.known_facts import built_in_fields
+from pgraph.core.tools.tool import FINISH, RESPOND, ToolSpec
 from pgraph.graph.actions import parse_action
 from pgraph.graph.expressions import AbsentFact, Expression, expression
 from pgraph.graph.ledger import Ledger
-from pgraph.graph.neighbourhood import Route, decided, routes_from, ruled_out, unjudged
+from pgraph.graph.neighbourhood import Route, decided, handler_doubt, retraced, routes_from, ruled_out
 from pgraph.graph.past import Call
 from pgraph.graph.places import reads
-from pgraph.graph.schema import Graph
+from pgraph.graph.schema import Graph, Node
 from pgraph.graph.walker import Position, beginning
+from pgraph.secrecy import unmask
 
 PRECONDITION = "precondition"
 """The kind of failure of a call that the graph refused."""
 UNKNOWN: Any = object()
+_MOST_CALLERS = 20
 
 
 class Tracker:
     """All that it knows follows from the steps, so a guide that has only the messages agrees with a live run."""
 
-    def __init__(self, graph: Graph, episode: Episode) -> None:
+    def __init__(self, graph: Graph, episode: Episode, tools: Mapping[str, ToolSpec] | None = None) -> None:
         given = Ledger.of(episode.given, episode.observed)
-        self.position = beginning(graph, episode.input, given, stand_ins(graph, episode))
+        for name in given.facts.keys() & {f"{observer}_error" for observer in episode.observed}:
+            given.facts[name] = unmask(value) if isinstance(value := given.facts[name], str) else value
+        declared = {name: fields for name, tool in (tools or {}).items() if (fields := built_in_fields(tool))}
+        self.position = beginning(graph, episode.input, given, stand_ins(graph, episode), declared)
         self.node: str | None = None
         """The node of the latest call that had one."""
         self.missed = False
@@ -40,6 +47,9 @@ class Tracker:
         """The tools that had worked when a call last left the open steps. The way from there may lead to them again."""
         self._worked: set[str] = set()
         self._strayed = False
+        self._led_to: set[str] = set()
+        self._left_at: Node | None = None
+        """Where the episode stood when it jumped to a node that no way has led to, unless it has come back."""
         self._expected: Position | None = None
         self._seen = 0
 
@@ -49,7 +59,7 @@ class Tracker:
         key, steps = (cls, graph.digest), situation.episode.steps
         tracker: Tracker | None = situation.cache.get(key)
         if tracker is None or tracker._seen > len(steps):
-            tracker = situation.cache[key] = cls(graph, situation.episode)
+            tracker = situation.cache[key] = cls(graph, situation.episode, situation.tools)
         for step in steps[tracker._seen :]:
             tracker.follow(step)
         return tracker
@@ -75,6 +85,9 @@ class Tracker:
         self.missed = at is None
         if at and at.strayed:
             self._strayed, self.done_before_straying = True, set(self._worked)
+            self._left_at = None if at.node.id in self._led_to else self._left_at or self.position.node
+        elif at and not self._left_at:
+            self._led_to.add(at.node.id)
         if call.failure is None:
             self._worked.add(call.tool)
         self.position = self.position.after(call, at)
@@ -113,14 +126,42 @@ class Tracker:
         at = self.annotate(step)
         if step.error or step.ends not in (None, "done"):
             return
-        # A call off the open steps has passed no node, and must not escape what those nodes compute.
-        known = at if at and not at.strayed else decided(self.position)
-        if step.tool and at and (self._strayed or at.strayed):
-            step.ruled_out = ruled_out(known, step.tool)
-        if at and not step.ruled_out and step.tool != FINISH and (spec := situation.tools.get(step.tool or "")):
-            step.ruled_out = "" if spec.only_reads else unjudged(at, spec.name) or _overruled(at, spec, step)
-        if refuse(known, situation, step) and (steps := self._open_steps(situation, step.tool or FINISH)):
+        if spec := situation.tools.get(step.tool or ""):
+            self.object_to(step, spec, at)
+        if refuse(self._known(at), situation, step) and (steps := self._open_steps(situation, step.tool or FINISH)):
             step.observation += f" The steps that are open: {', '.join(steps)}."
+
+    def object_to(self, step: Step, spec: ToolSpec, at: Position | None) -> None:
+        """Notes on the next step what speaks against its call, short of a precondition."""
+        if at and (self._strayed or at.strayed):
+            step.ruled_out = ruled_out(self._known(at), spec.name)
+        if spec.only_reads or spec.name == FINISH:
+            return
+        if not (way := self._way_to(spec.name, at)):
+            return
+        step.unjudged = "" if spec.name == RESPOND else way.doubt  # to ask the user is how an agent finds out
+        if way.guessed:
+            step.ruled_out = step.ruled_out or f"the way to it could not be judged. {way.doubt}".strip()
+        elif way.strayed and way.node.routine:
+            step.ruled_out = f"no way has led to {way.node.id!r}"
+        step.ruled_out = step.ruled_out or _overruled(way, spec, step)
+
+    def _known(self, at: Position | None) -> Position:
+        """A call off the open steps has passed no node, and must not escape what those nodes compute."""
+        return at if at and not at.strayed else decided(self.position)
+
+    def _way_to(self, tool: str, at: Position | None) -> Position | None:
+        """A call's position, with what was guessed on the best way there. None if the graph has no node for it."""
+        if at and not (at.strayed or self._left_at):
+            return at
+        here = self.position
+        inside = [node for node in here.graph.nodes_for(tool) if node.routine]
+        places = [at] if at else islice((place for node in inside for place in here.places(node)), _MOST_CALLERS)
+        ways = [retraced(place, self._left_at or here.node) for place in places]
+        for node in () if ways else inside:
+            doubt = here.doubt or handler_doubt(here, node)
+            ways.append(replace(here, node=node, strayed=True, guessed=here.guessed or bool(doubt), doubt=doubt))
+        return min(ways, key=lambda way: (bool(way.doubt), way.guessed), default=None)
 
     def _open_steps(self, situation: Situation, refused: str) -> list[str]:
         tools = [tool for tool in dict.fromkeys(map(tool_of, self.routes)) if tool in situation.tools]
@@ -165,7 +206,8 @@ def tool_of(route: Route) -> str:
 def _call(tool: str, step: Step) -> Call:
     """Another agent's messages hold only an error's text."""
     failure = (step.failure or {"message": step.observation.removeprefix("Error: ")}) if step.error else None
-    return Call(tool, step.arguments, step.observation, step.facts, failure)
+    observation = unmask(step.observation) if step.error else step.observation
+    return Call(tool, step.arguments, observation, step.facts, failure)
 
 
 def written_arguments(position: Position) -> Iterator[tuple[str | None, Expression, Any]]:

@@ -13,6 +13,7 @@ from pgraph.api.run import RunOptions
 from pgraph.commands.run.command import carry_out
 from pgraph.commands.run.settings import RunSettings, RunSetup
 from pgraph.core.loops import run_blocking
+from pgraph.core.text import digest
 from pgraph.core.values import as_data, without_nan
 from pgraph.envs.tool_files import ToolSource
 from pgraph.errors import InputError, PgraphError, Stopped
@@ -37,6 +38,8 @@ class FlowState(TypedDict, total=False):
     facts: dict[str, Any]
     """The input, and from then on all that is known."""
     given: dict[str, Any]
+    left: str
+    """A digest of the facts that the last case left."""
     out: str
     """The case's run folder."""
     status: str
@@ -101,11 +104,14 @@ class LangGraphFlow:
         return Stopped.exit_code if state["status"] == "waiting" else int(state["status"] != "done")
 
     def _begin(self, state: FlowState) -> FlowState:
+        given = as_data(state.get("facts", {}))
+        if state.get("left") == digest(given):  # a thread's next case, which must not begin with old results
+            given = state["given"]
         out = self._folder.absolute() / new_folder(self.graph.name or "run").name
         while True:
             try:
                 out.mkdir(parents=True)
-                return {"given": as_data(state.get("facts", {})), "out": str(out), "status": "running"}
+                return {"given": given, "out": str(out), "status": "running"}
             except FileExistsError:  # another case began in the same second
                 out = out.with_name(f"{out.name}0")
 
@@ -125,7 +131,8 @@ def _state(result: RunResult) -> FlowState:
         "message": hide(_waiting(result.question, result.out) if result.question else result.message),
         "answer": result.answer,
         "path": result.path,
-        "facts": as_data(result.facts | computed),
+        "facts": (facts := as_data(result.facts | computed)),
+        "left": digest(facts),
         "calls": [
             {"tool": step.tool, "arguments": step.arguments, "result": step.observation, "failed": bool(step.error)}
             for step in made

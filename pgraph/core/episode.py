@@ -54,6 +54,8 @@ class Step:
     """The graph's expressions that failed since the step before, each with its node, place and cause."""
     ruled_out: str = ""
     """Why the graph rules this call out, if it does."""
+    unjudged: str = ""
+    """The fault of a `when` that could not be judged, if the way to this write passes over one."""
     troubles: list[str] = field(default_factory=list)
     """What went wrong with the models while this step was decided, by the names under which it is counted."""
     shortening: int = 0

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from pgraph.secrecy import HIDDEN as HIDDEN
-from pgraph.secrecy import SHORTEST, hide, is_secret_name, names_in, secrets_in, spellings
+from pgraph.secrecy import MASK, SHORTEST, hide, is_secret_name, mask, names_in, secrets_in, spellings
 
 PERSONAL = "PGRAPH_PERSONAL"
 """The names of further personal fields, with commas between. One that follows a `-` is not personal."""
@@ -68,7 +68,18 @@ def redact(text: str, params: Mapping[str, Any] | None = None) -> str:
     secrets = [each for each in (*named, *_in_addresses(params or {})) if len(each) >= SHORTEST]
     for spelling in sorted({each for secret in secrets for each in spellings(secret)}, key=len, reverse=True):
         text = text.replace(spelling, HIDDEN)
-    return _IN_TEXT.sub(lambda found: (found["name"] or "") + HIDDEN, text)
+    return _IN_TEXT.sub(_without_token, text)
+
+
+def masked(text: str) -> str:
+    """A tool's error, which conditions read. What it loses of the environment, `unmask` puts back."""
+    return _IN_TEXT.sub(_without_token, mask(text))
+
+
+def _without_token(found: re.Match[str]) -> str:
+    name = found["name"] or ""
+    is_ordinary = name.lower().endswith("_key=") and not is_secret_name(name[1:-1])  # such as `project_key`
+    return found[0] if is_ordinary or MASK.fullmatch(found[0].removeprefix(name)) else name + HIDDEN
 
 
 def without_secrets(setting: Any) -> Any:

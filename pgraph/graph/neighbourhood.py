@@ -153,7 +153,8 @@ def ruled_out(position: Position, tool: str) -> str:
     graph = position.graph
     if any(node.routine for node in graph.nodes_for(tool)):
         return ""  # a procedure's facts are not known from outside it
-    reached, _ = _reach(position, past_doubts=True)
+    start = graph.by_id[graph.start]
+    reached = [here.node.id for here in _open_from(position.at(start) or position, [start], past_doubts=True)]
     if any(graph.by_id[name].tool == tool for name in reached):
         return ""
     closed = [edge for name in reached for edge in graph.edges_from(name) if edge.target not in reached]
@@ -162,32 +163,62 @@ def ruled_out(position: Position, tool: str) -> str:
     return f"the facts close the edge {edge}" if edge else ""
 
 
-def unjudged(at: Position, tool: str) -> str:
-    """Why the way to a call passes over a `when` that could not be judged, or "" if it does not."""
-    doubts = list(at.faults) if at.guessed else []
-    if at.strayed and at.node.routine:
-        return f"no way has led to {at.node.id!r}"
-    if at.strayed:
-        reached, passed = _reach(at, past_doubts=False)
-        doubts += [] if any(at.graph.by_id[name].tool == tool for name in reached) else passed
-    if not (doubts or at.guessed):
-        return ""
-    return f"the way to it could not be judged. {' '.join(doubts[:1])}".strip()
+def retraced(at: Position, since: Node | None) -> Position:
+    """A position that no way led to, with the guesses of a way that would have: from the start, or from `since`."""
+    guessed, doubt, here = at.guessed, at.doubt, at
+    for frame in (None, *at.frames):
+        if frame:
+            here = replace(at, node=frame.node, ledger=frame.ledger, caller=frame.caller)
+        if way := _way_to(here, since, past_doubts=False) or _way_to(here, since, past_doubts=True):
+            guessed, doubt = guessed or way.guessed, doubt or way.doubt
+    return replace(at, guessed=guessed, doubt=doubt)
 
 
-def _reach(position: Position, past_doubts: bool) -> tuple[list[str], list[str]]:
-    """The nodes that the facts leave open from the start, and the doubts that are met on the way."""
-    graph, doubts = position.graph, list[str]()
-    outside = position.at(graph.by_id[graph.start]) or position
-    reached, seen = [graph.start], {graph.start}
-    for name in reached:
-        branches = replace(outside, node=graph.by_id[name], pending="").branches()
-        doubts += [doubt for branch in branches for doubt in branch.faults]
-        targets = {branch.edge.target for branch in branches if past_doubts or not branch.faults}
-        targets |= {edge.target for edge in graph.edges_from(name) if edge.on_error}
-        reached += sorted(targets - seen)
-        seen |= targets
-    return reached, doubts
+def handler_doubt(position: Position, node: Node) -> str:
+    """For a node that only handlers lead to: the fault of a `when` that cannot be judged now, on the way to one."""
+    graph, procedures = position.graph, [node.routine]
+    for name in procedures:
+        procedures += {runner.routine for runner in graph.runners.get(name, ())}.difference(procedures)
+    for routine in graph.routines.values():
+        ledger = position.ledger if routine.name == position.node.routine else position.past.ledger
+        here = Position(graph, graph.by_id[routine.start], ledger, position.past, pending="handlers")
+        for way in here.branches():
+            if way.faults and way.handler and way.handler.procedure in procedures:
+                return way.faults[0]
+    return ""
+
+
+def _way_to(goal: Position, since: Node | None, past_doubts: bool) -> Position | None:
+    """Within its procedure, to its node or to another with that tool."""
+    node, first = goal.node, goal.graph.by_id[goal.routine.start]
+    origins = [first, since] if since and since.routine == node.routine and since is not node else [first]
+    for here in _open_from(goal, origins, past_doubts):
+        if here.node is node or (node.tool and here.node.tool == node.tool and here.node not in origins[1:]):
+            return here
+    return None
+
+
+def _open_from(position: Position, origins: list[Node], past_doubts: bool) -> Iterator[Position]:
+    """At each node that the facts leave open."""
+    graph, seen = position.graph, {node.id for node in origins}
+    queue = [replace(position, node=node, pending="", failure=None) for node in origins]
+    for reached in queue:
+        yield (here := _passed_through(reached))
+        ways = [(way.edge.target, way.faults) for way in here.branches() if way.number != NO_NUMBER]
+        for target, faults in [*ways, *((edge.target, ()) for edge in graph.edges_from(here.node.id) if edge.on_error)]:
+            if target not in seen and (past_doubts or not faults):
+                seen.add(target)
+                doubt = here.doubt or "".join(faults[:1])
+                queue.append(replace(here, node=graph.by_id[target], guessed=here.guessed or bool(doubt), doubt=doubt))
+
+
+def _passed_through(here: Position) -> Position:
+    """With the answers and facts that its node has not given yet, unless those would rest on a call."""
+    node = here.node
+    unasked = tuple(name for name in node.ask if name not in here.ledger.answers)
+    here = replace(here, wanted=unasked, pending="call").unasked()
+    is_computed = not (node.tool or node.run or node.set.keys() <= here.facts.keys())
+    return here.done() if is_computed else replace(here, pending="")
 
 
 def _tools_beyond(graph: Graph, node_id: str, seen: set[str]) -> Iterator[str | None]:

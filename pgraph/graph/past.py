@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -33,6 +34,8 @@ class Past:
     ledger: Ledger = field(default_factory=Ledger)
     """The facts of the task and of every call, in whichever procedure."""
     built_in: dict[str, Any] = field(default_factory=dict)
+    declared: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """By tool, the built-in names that its declared result has too."""
     stand_ins: Facts = field(default_factory=dict)
     """The task's answers to the graph's questions, for where nobody is there to ask."""
     calls: list[dict[str, Any]] = field(default_factory=list)
@@ -46,8 +49,18 @@ class Past:
         )
         if "result" in self.built_in:
             self.built_in["result"] = call.observation
-        for name in self.built_in.keys() & call.facts.keys():
-            del self.built_in[name]  # from now on the name is the tool's, also where the tool leaves it out
+        self.give_up_names(call.tool, call.facts)
+
+    def give_up_names(self, tool: str, facts: Collection[str]) -> None:
+        """Once a tool is called, a name that it gives or declares is its own, also where it leaves that out."""
+        for name in self.built_in.keys() & {*facts, *self.declared.get(tool, ())}:
+            del self.built_in[name]
+
+    @property
+    def contested(self) -> list[str]:
+        """The built-in names that may as well mean a field which has not come."""
+        names = [name for declared in self.declared.values() for name in declared]
+        return [*names, "result"] if self.latest and self.latest.gave_fields else names
 
     def fresh_ledger(self) -> Ledger:
         """What a procedure begins with: the task's facts that no call has replaced."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
+from itertools import islice
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from pgraph.graph.expressions import ALWAYS, AbsentFact, Facts, Scope, expressio
 from pgraph.graph.ledger import Ledger
 from pgraph.graph.past import Call, Frame, Past
 from pgraph.graph.schema import Edge, Graph, Handler, Node, Routine
+from pgraph.secrecy import MASK, unmask
 
 BUILT_IN = ("task", "result", "calls")
 MAX_PASSES = 1000
@@ -49,7 +51,9 @@ class Position:
     failure: Facts | None = None
     """Why the node's call failed: `kind`, `message` and `retryable`."""
     guessed: bool = False
-    """The episode has gone on past a `when` that could not be judged."""
+    """The episode has gone on past a `when` that could not be judged, or a question that nobody answered."""
+    doubt: str = ""
+    """The fault of the first such `when`."""
     way: tuple[tuple[int, tuple[str, ...]], ...] = ()
     """The edges since the last call, each with the nodes that waited then. All that follows also begins there."""
     computed: dict[str, Any] = field(default_factory=dict)
@@ -148,15 +152,14 @@ class Position:
             newest = past.latest.facts if past.latest and node is not self.node else {}
             for handler in self.graph.routines[node.routine].handlers:
                 if handler.on_error == failed:
-                    yield handler, self.graph.scope(_error_facts(self.failure), newest, ledger.facts, past.built_in)
+                    yield handler, self._scope(_error_facts(self.failure), newest, ledger.facts)
 
     def _has_error_edge(self, node: Node) -> bool:
         return any(edge.on_error for edge in self.graph.edges_from(node.id))
 
     def _scope(self, *facts: Facts) -> Scope:
-        latest = self.past.latest
-        is_rendering = latest and latest.gave_fields and not any("result" in each for each in facts)
-        return Scope(self.graph.definitions, *facts, self.past.built_in, searched_only=("result",) * bool(is_rendering))
+        searched_only = [name for name in self.past.contested if not any(name in each for each in facts)]
+        return Scope(self.graph.definitions, *facts, self.past.built_in, searched_only=searched_only)
 
     # Moving
 
@@ -173,6 +176,7 @@ class Position:
         ahead.certain = self.certain and branch.certain
         if branch.faults:
             ahead.faults, ahead.guessed = tuple(dict.fromkeys((*self.faults, *branch.faults))), True
+            ahead.doubt = self.doubt or branch.faults[0]
         if branch.number == NO_NUMBER:
             return ahead._pass(branch.handler)
         if self.idle and self._mark(branch) in self.way[-self.idle :]:
@@ -202,16 +206,23 @@ class Position:
 
     def at(self, node: Node) -> Position | None:
         """At a node that no edge led to, with its work to do. None if its procedure's caller would be a guess."""
+        places = list(islice(self.places(node), 2))
+        return places[0] if len(places) == 1 else None
+
+    def places(self, node: Node) -> Iterator[Position]:
+        """At a node that no edge led to, once for each chain of callers that it may have."""
         here = replace(self, pending=_work(node), wanted=(), failure=None)
+        if self.pending == "handlers" and (doubts := self.branches()[0].faults):
+            here.guessed, here.doubt = True, self.doubt or doubts[0]
         for frame in self.frames:
             if here.node.routine != node.routine:
                 here.node, here.ledger, here.caller = frame.node, frame.ledger, frame.caller
-        if here.node.routine != node.routine:
-            runners = self.graph.runners[node.routine]
-            if len(runners) != 1 or not (outside := self.at(runners[0])):
-                return None
-            here = outside._pass(None).unasked()
-        return replace(here, node=node, pending=_work(node), strayed=True)
+        if here.node.routine == node.routine:
+            yield replace(here, node=node, pending=_work(node), strayed=True)
+            return
+        for runner in self.graph.runners[node.routine]:
+            for outside in self.places(runner):
+                yield replace(outside._pass(None).unasked(), node=node, pending=_work(node), strayed=True)
 
     def done(self) -> Position:
         """As if the node's call had worked."""
@@ -270,17 +281,29 @@ class Position:
             raise DeadEnd("procedures are nested too deeply.")
         self.caller = Frame(runner, self.ledger, self.caller, path, handler, len(self.past.calls))
         self.node, self.ledger = self.graph.by_id[procedure.start], self.past.fresh_ledger()
-        self.computed = dict(self.computed)
+        self.computed, outside = dict(self.computed), self.caller.ledger
+        self._hear(outside)
         for name, source in inputs_given(run, procedure.inputs).items():
             self._compute(name, f"the input {name!r} of {procedure.name}", source.value, scope, runner)
+            if source.text in outside.answers:
+                self.ledger.answers |= {name}
         return self._reach(self.node)
+
+    def _hear(self, other: Ledger, inputs: Collection[str] = ()) -> None:
+        """A person's answer replaces the task's fact of that name in every procedure, or a "no" could read as yes."""
+        for name in (other.answers & self.past.given.keys()) - set(inputs):
+            self.ledger.answers |= {name}
+            self.ledger.forget(name)
+            if name in other.facts:
+                self.ledger.keep(name, other.facts[name])
 
     def _leave(self, frame: Frame) -> Position:
         """A failure inside is a failure of the node that waits."""
         procedure, inside, latest = self.routine, self.ledger, self.past.latest
         self.node, self.ledger, self.caller = frame.node, frame.ledger, frame.caller
-        if procedure.outputs or frame.handler:
+        if procedure.outputs or frame.handler or inside.answers:
             self._own_facts()
+            self._hear(inside, procedure.inputs)
         if frame.handler and latest and len(self.past.calls) > frame.calls_before:
             self.ledger.record(latest.tool, latest.facts)
         for name in procedure.outputs:
@@ -373,16 +396,21 @@ class Position:
     def _knowing(self, call: Call) -> Position:
         (ledger := self.ledger.copy()).record(call.tool, call.facts)
         caller = self.caller and self.caller.without(call.tool)
-        state = (self.pending, self.wanted, self.failure, self.guessed)
+        state = (self.pending, self.wanted, self.failure, self.guessed, self.doubt)
         return Position(self.graph, self.node, ledger, self.past, caller, *state)
 
 
 _FIELDS = attrgetter(*(each.name for each in fields(Position)))
 
 
-def beginning(graph: Graph, task: str, given: Ledger, stand_ins: Facts) -> Position:
-    past = Past(dict(given.facts), given.copy(), stand_ins=stand_ins)
+def beginning(
+    graph: Graph, task: str, given: Ledger, stand_ins: Facts, declared: Mapping[str, Collection[str]]
+) -> Position:
+    """`declared` is as in Past."""
+    past = Past(dict(given.facts), given.copy(), declared=declared, stand_ins=stand_ins)
     past.built_in = {"task": task, "result": "", "calls": past.calls}
+    for observer, facts in given.by_tool.items():
+        past.give_up_names(observer, facts)
     start = graph.by_id[graph.start]
     return Position(graph, start, given, past)._reach(start)
 
@@ -399,4 +427,7 @@ def _passage(source: str, target: str, when: str = "") -> Branch:
 def _error_facts(failure: Facts | None) -> dict[str, Any]:
     if failure is None:
         return {}
-    return {"error": failure["message"], **{f"error.{key}": value for key, value in failure.items()}}
+    facts = {f"error.{key}": value for key, value in failure.items() if key != "message"}
+    message = unmask(failure["message"])
+    # Without a secret that it held, the message is not known.
+    return facts if MASK.search(message) else {"error": message, "error.message": message, **facts}

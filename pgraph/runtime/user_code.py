@@ -19,6 +19,9 @@ _deadline: ContextVar[asyncio.Timeout | None] = ContextVar("deadline", default=N
 class Expired(TimeoutError):
     """The time limit ended the call, and no timeout of the function's own."""
 
+    abandoned: Future[Any] | None = None
+    """The function's thread, if it goes on."""
+
     def __init__(self, seconds: float) -> None:
         super().__init__(f"no result within {seconds:.3g} s")
 
@@ -64,6 +67,9 @@ async def _in_thread(function: Callable[[], Any], threads: Executor, timeout: fl
     work = _in_own_thread(partial(context.run, function)) if timeout else threads.submit(context.run, function)
     try:
         return await _within(timeout, asyncio.wrap_future(work))
+    except Expired as expired:
+        expired.abandoned = work
+        raise
     finally:
         for variable, value in context.items():  # what it has set is there for the episode's next call
             variable.set(value)

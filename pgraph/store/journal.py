@@ -24,7 +24,7 @@ class Position(NamedTuple):
 class Journal:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._file: str = db.execute("PRAGMA database_list").fetchone()[2]
+        self.file: str = db.execute("PRAGMA database_list").fetchone()[2]
         self.questions = Questions(db)
         self.ledger = Ledger(db)
         self._unreplayed: set[str] = set()
@@ -71,7 +71,7 @@ class Journal:
         """Until it ends, a call counts at the most that it can cost, so a crash cannot hide spending."""
         if self._unreplayed:
             raise InputError(self._refusal)
-        require_room(self._file)
+        require_room(self.file)
         # A solver's requests follow from its steps, and storing each would grow with the square of their number.
         messages = None if role == "solver" else to_column(request.messages)
         cursor = self._db.execute(
@@ -135,7 +135,7 @@ class Journal:
         )
 
     def begin_tool(self, key: str, tool: str, arguments: dict[str, Any], begun: int, scope: str = "") -> None:
-        require_room(self._file)
+        require_room(self.file)
         self._db.execute("PRAGMA synchronous = FULL")  # the intent must outlive a power cut
         self._db.execute(
             "REPLACE INTO tool_calls VALUES (?,?,?,?,NULL,?)", [key, tool, to_column(arguments), begun, scope]

@@ -160,7 +160,7 @@ def test_a_secret_of_the_environment_reaches_no_model_and_no_file(is_raised, mon
     evolve([counted(said, name="price")], model=model, simulated=True, out="run/simulated")
     go(counted(ValueError(said) if is_raised else said), out="run/one")
     written = b"".join(path.read_bytes() for path in Path("run").rglob("*") if path.is_file())
-    assert b"404 for [hidden]" in written and b"0123456789" not in written + json.dumps(model.requests).encode()
+    assert b"404 for [hidden" in written and b"0123456789" not in written + json.dumps(model.requests).encode()
 
 
 @pytest.mark.parametrize("name", ["S3_KEY_PREFIX", "KEYCLOAK_REALM", "TABLE_PARTITION_KEY", "DB_SECRET_NAME"])
@@ -173,7 +173,7 @@ def test_a_setting_that_only_sounds_secret_stays_in_a_result(name, monkeypatch):
 def test_a_short_password_is_hidden_in_errors_and_left_in_data(monkeypatch):
     monkeypatch.setenv("DB_PASSWORD", "postgres")
     result = go(counted({"engine": "postgres"}, name="look"), counted(pgraph.ToolError("bad password postgres")))
-    assert result.facts == {"engine": "postgres"} and result.message.endswith("bad password [hidden]")
+    assert result.facts == {"engine": "postgres"} and "bad password [hidden" in result.message
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """In every mode, no write rests on an edge that was not judged or on a stale fact, and none is repeated.
 
-A drawn procedure is a row of forks. Each looks something up, and then makes one of two writes. The oracle knows nothing
-of pgraph: it reads what the tools returned and what the person said, in the order in which that happened.
+A drawn procedure is a row of forks. Each looks something up or has it from an observer, and then makes one of two
+writes. The oracle knows nothing of pgraph: it reads what the tools returned and what the person said, in order.
 """
 
 import asyncio
@@ -20,10 +20,12 @@ from pgraph.agents.strict import StrictPolicy
 from pgraph.core.tools.tool import toolbox
 from pgraph.graph.expressions import AbsentFact, expression
 from pgraph.runtime.bare_episode import walk
+from tests.support.chains import score_one
 from tests.support.refund_desk import staff
 from tests.support.scripted import Scripted, call, calls
 
 ABSENT, UNKNOWN = object(), None
+OBSERVER = "o"
 
 
 def truth(value):
@@ -63,34 +65,83 @@ class Fork:
     """Or "" where a person is asked."""
     goes_on_after_error: bool
     loops: bool
+    place: str
+    """It stands in the "main" graph or in a "procedure", or its writes are those of a "handler" of its read."""
+    has_term: bool
+
+    @classmethod
+    def drawn(cls, draw):
+        read, test = draw.choice(["a", "a", "b", OBSERVER]), draw.choice([*TESTS, ""])
+        place = draw.choice(["main", "main", "procedure", "handler" if test and read != OBSERVER else "main"])
+        return cls(read, test, draw.random() < 0.5, draw.random() < 0.15, place, draw.random() < 0.3)
+
+
+class Part:
+    """The main graph or a procedure. Each `add` takes the nodes that lead to what it adds, and gives its last ones."""
+
+    def __init__(self):
+        self.nodes, self.edges, self.handlers = [{"id": name, "type": "STATE"} for name in ("Start", "End")], [], []
+
+    def join(self, sources, target, **edge):
+        self.edges += [{"source": source, "target": target, "when": "ALWAYS", **edge} for source in sources]
+
+    def add(self, sources, name, when="ALWAYS", **node):
+        self.nodes.append({"id": name, **node})
+        self.join(sources, name, when=when)
+        return [name]
+
+    def add_look(self, sources, number, fork, automatic):
+        if fork.read == OBSERVER:
+            return self.add(sources, f"look{number}", type="STATE")
+        return self.add(sources, f"look{number}", action=f"{fork.read}()", auto="reads" in automatic)
+
+    def add_fork(self, sources, number, fork, when, automatic):
+        look = self.add_look(sources, number, fork, automatic)
+        here = self.add(look, f"fork{number}", type="STATE", ask={} if fork.test else {"agreed": "Go on?"})
+        if fork.goes_on_after_error and fork.read != OBSERVER:
+            self.join(look, *here, on_error=True)
+        yes = self.add(here, f"yes{number}", when, auto="writes" in automatic)
+        if fork.loops:
+            self.join(yes, *look, when="len(calls) < 7")
+        return yes + self.add(here, f"no{number}", auto="writes" in automatic)
+
+    def closed(self, last):
+        self.join(last, "End")
+        return {"nodes": self.nodes, "edges": self.edges, "handlers": self.handlers}
 
 
 class Case:
     def __init__(self, seed):
         self.draw = draw = random.Random(seed)
-        self.forks = [
-            Fork(draw.choice("aab"), draw.choice([*TESTS, ""]), draw.random() < 0.5, draw.random() < 0.15)
-            for _ in range(draw.randint(2, 3))
-        ]
+        self.forks = [Fork.drawn(draw) for _ in range(draw.randint(2, 3))]
+        self.binds = True
+        """If not, a model may go against an edge that was judged, and repeat a write."""
         self.events, self.seen = [], Counter()
         writes = [f"{arm}{number}" for number in range(len(self.forks)) for arm in ("yes", "no")]
-        self.tools = [*map(self._read, "ab"), *map(self._write, writes)]
+        self.tools = [*map(self._read, ["a", "b", OBSERVER]), *map(self._write, writes)]
 
     def graph(self, automatic=()):
         """`automatic` has "reads", "writes" or both."""
-        nodes, edges = [pgraph.Node(id=name, type="STATE") for name in ("Start", "End")], [("Start", "look0", {})]
+        main, procedures, terms, last = Part(), {}, {}, ["Start"]
         for number, fork in enumerate(self.forks):
-            look, here, yes, no = (f"{name}{number}" for name in ("look", "fork", "yes", "no"))
-            onward = f"look{number + 1}" if fork is not self.forks[-1] else "End"
-            nodes.append(pgraph.Node(id=look, action=f"{fork.read}()", auto="reads" in automatic))
-            nodes.append(pgraph.Node(id=here, type="STATE", ask={} if fork.test else {"agreed": "Go on?"}))
-            nodes += [pgraph.Node(id=name, auto="writes" in automatic) for name in (yes, no)]
             when = fork.test.replace("@", f"{fork.read}_") or "agreed"
-            edges += [(look, here, {}), (here, yes, {"when": when}), (here, no, {"when": "ALWAYS"})]
-            edges += [(look, here, {"on_error": True})] * fork.goes_on_after_error
-            edges += [(yes, look, {"when": "len(calls) < 7"})] * fork.loops
-            edges += [(yes, onward, {"when": "ALWAYS"}), (no, onward, {})]
-        return pgraph.Graph(nodes=nodes, edges=[pgraph.Edge(source=one, target=to, **rest) for one, to, rest in edges])
+            if fork.has_term:
+                terms[f"holds{number}"], when = {"is": when}, f"holds{number}"
+            if fork.place == "main":
+                last = main.add_fork(last, number, fork, when, automatic)
+                continue
+            part = Part()
+            if fork.place == "handler":
+                ends = part.add_look(["Start"], number, fork, automatic)
+                for arm, test in (("yes", when), ("no", "ALWAYS")):
+                    handler, name = Part(), f"{arm}{number}"
+                    procedures[f"do_{name}"] = handler.closed(handler.add(["Start"], name, auto="writes" in automatic))
+                    part.handlers.append({"when": test, "run": f"do_{name}"})
+            else:
+                ends = part.add_fork(["Start"], number, fork, when, automatic)
+            procedures[f"part{number}"] = part.closed(ends)
+            last = main.add(last, f"run{number}", run=f"part{number}")
+        return pgraph.Graph.model_validate({**main.closed(last), "procedures": procedures, "terms": terms})
 
     def _read(self, name):
         def read():
@@ -109,7 +160,7 @@ class Case:
             return {"fields": fields, "nothing": None, "declares": {**fields, "error": "It is out of date."}}[kind]
 
         read.__name__ = name
-        return pgraph.tool(read, effect="read")
+        return pgraph.tool(read, effect="read", observer=name == OBSERVER)
 
     def _write(self, name):
         def write():
@@ -141,6 +192,9 @@ class Case:
                 facts = results.get(fork.read, {})
                 verdict = TESTS[fork.test](lambda key, facts=facts: facts.get(key, ABSENT)) if fork.test else UNKNOWN
                 self.seen["approved" if approved == name else "answered" if said is not UNKNOWN else "judged"] += 1
+                if not self.binds:
+                    yield from [f"{name} is made where `{fork.test}` is not judged"] * (verdict is UNKNOWN)
+                    continue
                 if approved != name and name in made:
                     yield f"{name} is repeated"
                 if approved != name and (verdict if said is UNKNOWN else said) is not name.startswith("yes"):
@@ -196,14 +250,31 @@ def automatic(case):
     see_through(case, graph, mode="advised", model=hasty_solver(case))
 
 
-def planned(case):
+def hasty_planner(case):
     names = [
         name
         for number, fork in enumerate(case.forks)
         for name in (fork.read, *[case.guess(number)] * case.draw.choice([1, 1, 1, 2]))
     ]
     plan = [{"tool": name, "arguments": {}} for name in names]
-    see_through(case, case.graph(), mode="planned", model=Scripted(staff(plans=[plan])))
+    return Scripted(staff(plans=[plan, plan]))
+
+
+def planned(case):
+    see_through(case, case.graph(), mode="planned", model=hasty_planner(case))
+
+
+def score(case, mode, model):
+    case.binds = False
+    score_one(case.graph(), case.tools, mode, model)
+
+
+def scored_advice(case):
+    score(case, "advised", hasty_solver(case))
+
+
+def scored_plan(case):
+    score(case, "planned", hasty_planner(case))
 
 
 def guided(case):
@@ -248,6 +319,8 @@ def faults_of(mode, seeds, seen=None):
         pytest.param(exported, 15, {"judged", "answered"}, marks=pytest.mark.slow),
         pytest.param(advised, 25, {"judged", "approved"}, marks=pytest.mark.slow),
         pytest.param(automatic, 25, {"judged", "approved"}, marks=pytest.mark.slow),
+        pytest.param(scored_advice, 25, {"judged"}, marks=pytest.mark.slow),
+        pytest.param(scored_plan, 25, {"judged"}, marks=pytest.mark.slow),
         pytest.param(planned, 25, {"judged", "approved"}, marks=pytest.mark.slow),
     ],
 )
@@ -277,9 +350,10 @@ def _unknown_is_false(branch, scope, verdicts):
         (guided, "core.chat.transcript.declared_error", lambda result: ""),
         (strict, "agents.strict.read_answer", lambda answer, *_: answer),
         (planned, "runtime.tools.repeats.SameCalls.unmeant_repeat", lambda same, call: ""),
-        (advised, "agents.tracker.unjudged", lambda position, tool: ""),
+        (advised, "agents.tracker.Tracker._way_to", lambda tracker, tool, at: None),
+        (scored_advice, "runtime.tools.dispatch.Calls.asks_about_guesses", True),
     ],
 )
 def test_the_oracle_sees_a_rule_that_is_taken_out(mode, rule, without, monkeypatch):
     monkeypatch.setattr(f"pgraph.{rule}", without)
-    assert any(faults_of(mode, 100))
+    assert any(faults_of(mode, 500))

@@ -1,8 +1,14 @@
 """Tools that count their calls, and strict runs that call them in a row."""
 
+import asyncio
+from dataclasses import replace
 from itertools import pairwise
 
 import pgraph
+from pgraph.core.tools.tool import finish, toolbox
+from pgraph.runtime.bare_episode import walk
+from pgraph.runtime.settings import Settings
+from pgraph.training.modes import Agents
 
 FAULTS = [
     *(
@@ -24,6 +30,16 @@ def chain(*tools):
 
 def go(*tools, facts=None, **settings):
     return pgraph.run(chain(*tools), tools, facts, **{"out": "run", **settings})
+
+
+def score_one(graph, functions, mode, model):
+    """An episode as a batch plays it, with nobody there to ask."""
+    tools = {
+        name: replace(tool, spec=replace(tool.spec, only_reads=tool.declared.effect == "read"))
+        for name, tool in toolbox([*functions, finish]).items()
+    }
+    agent = Agents(Settings(mode=mode, model=model), model).of(graph)
+    return asyncio.run(walk(agent, tools, {}, max_steps=16, ask=lambda role, request: model.complete(request)))
 
 
 def counted(*outcomes, name="act", **declared):

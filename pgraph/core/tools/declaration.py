@@ -87,10 +87,12 @@ def with_defaults(function: Callable[..., Any], arguments: dict[str, Any]) -> di
 
 def call_hook(hook: Hook, function: Callable[..., Any], arguments: dict[str, Any], result: Any) -> Any:
     """A hook sees the tool's defaults too, or leaving out an argument would hide its risk."""
-    arguments = with_defaults(function, arguments)
+    return hook(**seen_by(hook, with_defaults(function, arguments), result))
+
+
+def seen_by(hook: Hook, arguments: dict[str, Any], result: Any) -> dict[str, Any]:
+    """What a hook takes of a call."""
     offered = {"arguments": arguments, "args": arguments, "result": result, **arguments}
     wanted = inspect.signature(hook).parameters
     takes_all = any(each.kind is each.VAR_KEYWORD for each in wanted.values())
-    return hook(
-        **{name: value for name, value in offered.items() if name in wanted or (takes_all and name in arguments)}
-    )
+    return {name: value for name, value in offered.items() if name in wanted or (takes_all and name in arguments)}

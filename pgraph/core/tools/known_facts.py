@@ -71,6 +71,12 @@ def _is_known(fact: str, names: Known) -> bool:
     return fact in names or any(names.get(".".join(parts[:count])) is False for count in range(1, len(parts)))
 
 
+def built_in_fields(tool: ToolSpec) -> list[str]:
+    """The fields of its declared result that have the name of a built-in fact."""
+    schemas = _alternatives(tool.returns, tool.returns)
+    return [name for name in BUILT_IN if any(name in schema.get("properties", ()) for schema in schemas)]
+
+
 def returned_facts(tool: ToolSpec) -> Known | None:
     """None if its return type does not say. Text may hold a JSON object, so it does not."""
     found: Known = {}

@@ -5,6 +5,8 @@ import reprlib
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from pgraph.secrecy import hide
+
 Facts = Mapping[str, Any]
 
 _KINDS = (
@@ -16,7 +18,15 @@ _KINDS = (
     (Mapping, "a dict"),
     (type(None), "null"),
 )
-_BRIEF = reprlib.Repr()
+
+
+class _Brief(reprlib.Repr):
+    def repr_str(self, x: str, level: int) -> str:
+        """Half of a secret could not be recognised later."""
+        return super().repr_str(hide(x), level)
+
+
+_BRIEF = _Brief()
 _BRIEF.maxlevel, _BRIEF.maxstring = 2, 80
 
 

@@ -25,7 +25,7 @@ SCORER, AGENT, TOOLS, VERSION = "scorer", "agent", "tools", "pgraph's version"
 TOOLS_IN_FORMAT_1 = "tools in format 1"
 """Their digest as every release makes it, by which an earlier one's waiting run is known to have the same tools."""
 
-FREE_GUARDS = {"timeout", "tool_retries", "parallel_reads"}
+FREE_GUARDS = {"timeout", "tool_retries", "parallel_reads", "max_read_age"}
 _KNOWN_BY_THEIR_OUTCOME = {"data", "columns", "split_seed", "graph"}
 _MODEL_SETTINGS = {"model", *(f"{role}_model" for role in ROLES), "api_base", "price"}
 PLUG_INS = ("refiner", "gate", "adviser")

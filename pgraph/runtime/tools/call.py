@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import math
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -47,7 +47,7 @@ class ToolCall:
     """What `verify` gave to stand in for a result that was lost."""
     undoing: bool = False
     is_repeat: bool = False
-    """The same call took effect earlier in the episode."""
+    """A call that `verify` cannot tell from it took effect earlier in the episode."""
     unmeant_repeat: str = ""
     """Why this write may be one that is made already, with nobody having decided on another."""
     holds_hidden: bool = False
@@ -95,6 +95,12 @@ class ToolCall:
                 if not await self.wait_for_turn(seconds_left()):
                     return outcome
             tries, pause = tries + 1, min(2 * pause, _LONGEST_PAUSE)
+
+    async def rejoin(self, thread: Future[Any]) -> Outcome:
+        """What came of an earlier try that timed out."""
+        outcome, result = await attempted(thread.result, self.threads, self.timeout)
+        self.result = self.result if self.undoing else result
+        return self._checked(outcome)
 
     async def wait_for_turn(self, seconds: float) -> bool:
         """Whether the tool's rate limit allows a try within that time. An undo is not held up."""
@@ -161,6 +167,9 @@ class ToolCall:
         else:
             enter("execute", self.name)
             outcome, self.result = await attempted(partial(self.tool.function, **self.arguments), self.threads, timeout)
+        return self._checked(outcome)
+
+    def _checked(self, outcome: Outcome) -> Outcome:
         if not outcome.took_effect:
             self.may_have_acted |= not outcome.without_effect
         elif message := declared_error(outcome.output):

@@ -32,6 +32,9 @@ class ToolOutage(Stopped):
 class Calls(ABC):
     """Makes the calls of one episode, whose arguments have been checked."""
 
+    asks_about_guesses = False
+    """Whether a person may allow a write past a `when` that could not be judged. That help must enter no score."""
+
     def __init__(self, guards: Guards, limits: EpisodeLimits | None = None) -> None:
         self._guards, self._limits = guards, limits or EpisodeLimits(guards)
 

@@ -19,6 +19,8 @@ from pgraph.runtime.tools.rate_limits import RateLimits
 from pgraph.runtime.tools.repeats import Repeats
 from pgraph.secrecy import hide
 
+_PLAINLY = "No write may pass over that. If an absent fact is to count as no, write `default(fact, false)`."
+
 
 class ToolGateway:
     """Serves one episode.
@@ -66,20 +68,24 @@ class ToolGateway:
             arguments = tool.spec.check(step.arguments)
         except ValueError as error:
             return tell(step, failure("bad_arguments", f"bad arguments for {tool.spec.signature}: {error}"))
+        if step.unjudged and tool.declared.effect != "read" and not self._calls.asks_about_guesses:
+            step.faults = list(dict.fromkeys([*step.faults, step.unjudged]))
+            return tell(step, failure("unjudged", f"{step.call} is not made. {step.unjudged} {_PLAINLY}"))
         if self._key:
             self._key = digest([self._key, step.tool, step.arguments])
         call = self._call(tool, step, arguments)
         if step.plan:
             self._calls.drop_reads()  # what was read ahead for an earlier plan
         await self._calls.read_ahead(call, self._independent_reads(step))
-        same = self._repeats.like(call)
-        call.is_repeat, call.unmeant_repeat = same.took_effect, same.unmeant_repeat(call)
+        same, alike = self._repeats.like(call), self._repeats.like_to_verify(call)
+        call.is_repeat, call.unmeant_repeat = alike.took_effect, same.unmeant_repeat(call)
         call.holds_hidden = not call.is_read and HIDDEN in compact_json(step.arguments) and self._has_hidden()
         if call.is_write and (outcome := same.standing_outcome(step)):
             step.reused = True
             return tell(step, outcome)
         outcome = await self._calls.make(call)
         same.add(step, outcome, self._calls.leaves_unknown(outcome))
+        alike.took_effect |= outcome.took_effect
         if tool.declared.undo and outcome.took_effect and not call.is_read:
             self._to_undo.append(replace(call, arguments=arguments, unmeant_repeat=""))
         tell(step, outcome)

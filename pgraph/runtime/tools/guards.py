@@ -29,6 +29,7 @@ class Guards(Schema):
     timeout: float = Field(30, gt=0, lt=1e8)
     tool_retries: NonNegativeInt = 2
     parallel_reads: int = Field(8, ge=1, le=64)
+    max_read_age: float = Field(60, ge=0)
 
     max_tokens: PositiveInt | None = None
     reply_tokens: NonNegativeInt = 4096

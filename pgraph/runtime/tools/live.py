@@ -1,12 +1,14 @@
 """The real calls of `run`, where a person can be asked and independent reads may overlap."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 
+from pgraph.core.tools.tool import finish
 from pgraph.errors import InputError
 from pgraph.runtime.limits import EpisodeLimits
 from pgraph.runtime.tools.call import ToolCall
 from pgraph.runtime.tools.guards import Guards
+from pgraph.runtime.tools.old_reads import OldReads, change
 from pgraph.runtime.tools.outcome import Outcome
 from pgraph.runtime.tools.read_ahead import ReadAhead
 from pgraph.runtime.tools.real import RealCalls
@@ -16,11 +18,14 @@ from pgraph.store.journal import Journal
 class RequestCalls(RealCalls):
     """For `run`: the one episode that its journal holds."""
 
+    asks_about_guesses = True
+
     def __init__(self, guards: Guards, limits: EpisodeLimits, journal: Journal) -> None:
         super().__init__(guards, limits, journal)
         self._ahead = journal.begun_writes()
         """Those of earlier starts that this one has not reached."""
         self._reads = ReadAhead(guards.parallel_reads)
+        self._old_reads = OldReads(guards.max_read_age)
 
     async def read_ahead(self, call: ToolCall, later: Iterable[ToolCall]) -> None:
         if not call.is_read:
@@ -62,7 +67,32 @@ class RequestCalls(RealCalls):
 
     async def make(self, call: ToolCall) -> Outcome:
         self._ahead.pop(call.key, None)
+        self._old_reads.discard(call)
         return await super().make(call)
+
+    async def _replayed(self, call: ToolCall, outcome: Outcome) -> None:
+        self._old_reads.add(call, outcome)
+
+    async def _approval(self, call: ToolCall, begun: int) -> Outcome:
+        """A write that rests on reads from before a wait is put to a person, once, if those have changed."""
+        ruling = await super()._approval(call, begun)
+        if ruling.kind or begun or call.is_read or call.tool.function is finish:
+            return ruling
+        questions, key = self._journal.questions, f"{call.key}:changed"
+        if not (question := questions.get(key)):
+            if not (changes := [each async for each in self._changes() if each]):
+                return ruling
+            reason = f"rests on reads that have changed since the run stopped ({'; '.join(changes)})"
+            question = questions.ask(key, "approval", call.name, call.step.arguments, reason)
+        self._old_reads.take()
+        return self._decision(call, question)
+
+    async def _changes(self) -> AsyncIterator[str]:
+        await self._reads.drain()
+        for read, before in self._old_reads.take():
+            if not self._confine(read):
+                await super()._wait_for_turn(read)
+                yield change(read, before, await super()._run(read, 0))
 
     def end(self) -> None:
         if self._ahead:

@@ -1,16 +1,16 @@
 """What came of a tool call, and how an agent is told of it."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pgraph.core.chat.images import labelled
 from pgraph.core.episode import Step
-from pgraph.core.privacy import redact
+from pgraph.core.privacy import masked
 from pgraph.core.text import compact_json
 from pgraph.core.tools.declaration import ToolError
-from pgraph.core.tools.results import facts_of
+from pgraph.core.tools.results import declared_error, facts_of
 from pgraph.core.values import as_data
 from pgraph.errors import PgraphError
 from pgraph.runtime.outages import http_status, is_from_network, is_outage, is_timeout
@@ -27,8 +27,9 @@ Kind = Literal[
     "bad_arguments",
     "denied",
     "repeated",
+    "unjudged",
 ]
-NOT_MADE = ("bad_arguments", "denied", "repeated")
+NOT_MADE = ("bad_arguments", "denied", "repeated", "unjudged")
 
 _LASTING = (
     *(ValueError, LookupError, TypeError, AttributeError, NameError, ArithmeticError, AssertionError),
@@ -59,6 +60,8 @@ class Outcome:
     from_network: bool = False
     expired: bool = False
     """pgraph's own timer ended the call."""
+    abandoned: Future[Any] | None = None
+    """Its thread, which could not be stopped."""
 
     settled: bool = False
     """The write was in doubt, and took effect."""
@@ -88,6 +91,8 @@ class Outcome:
     def from_stored(cls, data: Mapping[str, Any]) -> "Outcome":
         marks = {name: data[name] for name in _MARKS if name in data}
         output = data.get("output", data.get("returned"))
+        if "output" in data and not (data.get("failure") or data.get("settled")) and (error := declared_error(output)):
+            return replace(failure("rejected", error), declared=True, output=output, **marks)  # stored by 0.2.0
         return cls("output" in data, output, data.get("typed"), **data.get("failure", {}), **marks)
 
 
@@ -103,7 +108,7 @@ def success(output: Any) -> Outcome:
 
 
 def failure(kind: Kind, message: str, retryable: bool = False) -> Outcome:
-    return Outcome(kind=kind, message=redact(message), retryable=retryable)
+    return Outcome(kind=kind, message=masked(message), retryable=retryable)
 
 
 def bad_output(output: Any, cause: str) -> Outcome:
@@ -130,7 +135,7 @@ def _raised(error: BaseException) -> Outcome:
     if isinstance(error, Relayed):
         return error.outcome
     if isinstance(error, Expired):
-        return replace(failure("timeout", str(error), True), outage=True, expired=True)
+        return replace(failure("timeout", str(error), True), outage=True, expired=True, abandoned=error.abandoned)
     message = f"{type(error).__name__}: {error}"
     if isinstance(error, ToolError):
         outcome = failure("unavailable" if error.retryable else "rejected", message, error.retryable)
@@ -152,8 +157,8 @@ def tell(step: Step, outcome: Outcome) -> None:
     step.failure = outcome.failure
     step.observation = _text(outcome.output) if outcome.declared else f"Error: {outcome.message}"
     step.error = "reply" if outcome.kind in NOT_MADE else "tool"
-    if outcome.kind == "denied":
-        step.ends, step.text = "denied", outcome.message
+    if outcome.kind in ("denied", "unjudged"):
+        step.ends, step.text = "denied" if outcome.kind == "denied" else "failed", outcome.message
 
 
 def _text(output: Any) -> str:

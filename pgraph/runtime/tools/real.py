@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from dataclasses import replace
+from typing import Any
 
 from pgraph.core.privacy import HIDDEN
 from pgraph.core.stages import enter, leave
 from pgraph.core.tools.tool import Tool, finish
+from pgraph.errors import Stopped
 from pgraph.runtime.limits import EpisodeLimits
 from pgraph.runtime.tools.call import ToolCall
 from pgraph.runtime.tools.dispatch import UNVERIFIED, Calls
@@ -16,6 +18,10 @@ from pgraph.runtime.tools.guards import Guards
 from pgraph.runtime.tools.outcome import Outcome, failure, success
 from pgraph.store.database import now
 from pgraph.store.journal import Journal
+from pgraph.store.questions import Question
+
+_abandoned: dict[tuple[str, str], Future[Any]] = {}
+"""The threads of this process's writes that timed out, by journal and call. They outlive a run that waits."""
 
 
 class RealCalls(Calls):
@@ -73,8 +79,20 @@ class RealCalls(Calls):
         ruling = Outcome() if call.undoing else await self._approval(call, begun)
         if ruling.kind:
             return ruling
-        settled = await settle(self._journal.questions, call, begun) if begun else None
+        settled = (await settle(self._journal.questions, call, begun) or await self._late(call)) if begun else None
         return replace(settled or await self._carry_out(call, begun), approval=ruling.approval)
+
+    async def _late(self, call: ToolCall) -> Outcome | None:
+        """A write that had not happened when a person looked may have landed since, or may yet."""
+        if not (thread := _abandoned.get((self._journal.file, call.key))):
+            return None
+        outcome = await call.rejoin(thread)
+        if outcome.expired:
+            raise Stopped(
+                f"{call.text} timed out and is still running in this process, so it is not made again. "
+                "Resume once it has ended, or in a new process."
+            )
+        return replace(outcome, settled=True) if outcome.took_effect else None
 
     async def _approval(self, call: ToolCall, begun: int) -> Outcome:
         """A failure if the call may not be made, and who decided, if a person did."""
@@ -88,6 +106,9 @@ class RealCalls(Calls):
             question = self._journal.questions.ask(
                 call.key, "approval", call.name, call.step.arguments, ", ".join(reasons)
             )
+        return self._decision(call, question)
+
+    def _decision(self, call: ToolCall, question: Question) -> Outcome:
         enter("human_approval", call.name)
         if question.answer is None:
             raise Waiting(question, call.step)
@@ -100,7 +121,10 @@ class RealCalls(Calls):
         await self._wait_for_turn(call)  # before a write is begun, or a stop meanwhile would leave it in doubt
         if call.is_write:
             self._begin(call, begun + 1)
+            _abandoned.pop((self._journal.file, call.key), None)
         outcome = await self._run(call, begun)
+        if call.is_write and outcome.abandoned:
+            _abandoned[self._journal.file, call.key] = outcome.abandoned
         if not outcome.took_effect:
             if call.may_have_acted:
                 return await self._after_failure(call, begun + 1, outcome)

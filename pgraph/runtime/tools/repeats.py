@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pgraph.core.episode import Step
-from pgraph.core.tools.declaration import with_defaults
+from pgraph.core.tools.declaration import seen_by, with_defaults
 from pgraph.runtime.tools.call import ToolCall
 from pgraph.runtime.tools.outcome import Outcome
 
@@ -68,17 +68,26 @@ class Repeats:
 
     def like(self, call: ToolCall) -> SameCalls:
         """Calls are the same if their arguments are equal once defaults are filled in."""
-        if call.is_read:
+        return SameCalls() if call.is_read else self._find(call.name, self._arguments(call))
+
+    def like_to_verify(self, call: ToolCall) -> SameCalls:
+        """The calls that the tool's `verify` cannot tell from this one, since it does not take what differs."""
+        if call.is_read or not (verify := call.tool.declared.verify):
             return SameCalls()
+        return self._find((call.name, "verify"), seen_by(verify, self._arguments(call), None))
+
+    def _arguments(self, call: ToolCall) -> dict[str, Any]:
         if call.name not in self._defaults:
             self._defaults[call.name] = with_defaults(call.tool.function, {})
-        arguments = self._defaults[call.name] | call.arguments
-        similar = self._calls[call.name, _hash(arguments)]
+        # A copy, since the tool may change what it is given.
+        return self._defaults[call.name] | deepcopy(call.arguments)
+
+    def _find(self, kind: Hashable, arguments: dict[str, Any]) -> SameCalls:
+        similar = self._calls[kind, _hash(arguments)]
         for earlier, same in similar:
             if earlier == arguments:
                 return same
-        # A copy, since the tool may change what it is given.
-        similar.append((self._defaults[call.name] | deepcopy(call.arguments), same := SameCalls()))
+        similar.append((arguments, same := SameCalls()))
         return same
 
 
