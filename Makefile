@@ -2,7 +2,7 @@ PYTHON ?= $(firstword $(shell command -v python3.11 python3))
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
-.PHONY: demo setup test test-all lint pins
+.PHONY: demo setup test test-all lint reference pins
 
 demo: .venv/.embedded  ## Set up, then evolve order-desk with the embedded model
 	$(BIN)/pgraph evolve order-desk $(ARGS)
@@ -21,6 +21,9 @@ lint: .venv/.all
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/.dev  ## Write docs/reference.md from the code
+	$(BIN)/python docs/reference.py
 
 pins: $(BIN)/uv  ## Update the pinned versions
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \

@@ -5,6 +5,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
+
+import pgraph
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -61,11 +64,17 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_every_setting_is_described():
-    from pgraph.runtime.settings import Settings
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_graphs_on_a_page_have_no_warning(page):
+    for language, title, code in BLOCK.findall(page.read_text()):
+        if language == "yaml" and title and re.search(r"^nodes:", code, re.MULTILINE):
+            Path("graph.yaml").write_text(code)
+            assert not pgraph.check("graph.yaml").warnings, title
 
-    text = (ROOT / "docs" / "settings.md").read_text()
-    assert [name for name in Settings.model_fields if f"`{name}`" not in text] == []
+
+def test_the_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "reference.py"))["page"]()
+    assert (ROOT / "docs" / "reference.md").read_text() == page, "Run `make reference`."
 
 
 def test_the_architecture_names_files_that_exist():

@@ -1,6 +1,6 @@
 """A refund desk with real effects: a SQLite ledger, receipts and an outbox, all in ./desk.
 
-`python desk.py` opens a new desk with a few orders. docs/guards.md walks through it.
+`python desk.py` opens a new desk with a few orders. docs/strict.md walks through it.
 """
 
 import sqlite3

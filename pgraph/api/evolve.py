@@ -22,7 +22,7 @@ def evolve(
     listener: Listener | None = None,
     **settings: Unpack[EvolveOptions],
 ) -> Result:
-    """Evolve a graph and test it against ReAct. The keywords are those of docs/settings.md.
+    """Evolve a graph and test it against ReAct. The keywords are those of docs/reference.md.
 
     `env` is an environment, a bundled one's name, `file.py:name`, an experiment file, or a run folder to go on with.
     A run that its budget ends returns with the status `stopped`, if it could still be tested. Any other early

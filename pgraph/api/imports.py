@@ -28,7 +28,7 @@ _FORMATS = get_args(Format)
 
 
 class ImportOptions(ModelOptions, total=False):
-    """The settings that have a meaning for reading prose. docs/settings.md describes each."""
+    """The settings that have a meaning for reading prose. docs/reference.md describes each."""
 
     refiner_model: str | Mapping[str, Any] | Model | None
     data: str | Path | None

@@ -7,7 +7,7 @@ from pgraph.core.model import Model
 
 
 class ModelOptions(TypedDict, total=False):
-    """A model, and what it may cost. docs/settings.md describes each."""
+    """A model, and what it may cost. docs/reference.md describes each."""
 
     model: str | Mapping[str, Any] | Model
     api_base: str | None

@@ -21,7 +21,7 @@ GraphSource = str | Path | Graph | None
 
 
 class RunOptions(TypedDict, total=False):
-    """docs/strict.md and docs/guards.md describe each."""
+    """docs/strict.md and docs/reference.md describe each."""
 
     mode: Mode
     model: str | Mapping[str, Any] | Model

@@ -28,7 +28,7 @@ _NODE_VISITS = 100_000
 
 
 class CaseOptions(ModelOptions, total=False):
-    """docs/sop-testing.md and docs/settings.md describe each."""
+    """docs/export-import.md and docs/reference.md describe each."""
 
     tools: ToolSource | None
     env: str | Environment | None

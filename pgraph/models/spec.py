@@ -37,16 +37,21 @@ class ModelSpec(Schema):
     name: str = Field(min_length=1)
     """A litellm name, or one of the others that docs/models.md lists."""
     api_base: Url | None = None
+    """This model's server."""
     price: PriceSetting | None = None
+    """Dollars for a million tokens, in and out."""
     max_tokens: int | None = Field(None, gt=0)
+    """The longest reply, reasoning included. The default depends on the model and its role."""
     timeout: float = Field(300, gt=0)
+    """Seconds for a call, or for a stream's longest silence. The default grows with the room for a reply."""
     tool_format: ToolFormat = "native"
+    """`json` asks for one constrained JSON object, for servers with no tool calling."""
     terse: bool = False
-    """For a small model. See `profile_for`."""
+    """For a small model: prompts are short, and advice is the next step alone."""
     takes_images: bool | None = None
-    """Unless it is given, a model takes them if litellm says so or does not list it."""
+    """Whether it is sent images. By default it is, if litellm says that it takes them or does not list it."""
     family: Family | None = None
-    """Whose profile it gets, if its name does not tell."""
+    """`claude`, `gpt`, `gemini`, `qwen`, `deepseek` or `other`, if the name does not tell."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
     """Passed to litellm as they are, such as `reasoning_effort`."""
     pass_env: Annotated[list[str], COMMA_SEPARATED] = Field(default_factory=list)

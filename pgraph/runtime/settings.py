@@ -77,62 +77,113 @@ RefinerSetting = Annotated[Any, AfterValidator(_named_refiner), PlainSerializer(
 
 
 class Settings(Schema):
-    """None means the environment's or the model's own default. docs/settings.md describes each."""
+    """None means the environment's or the model's own default. docs/reference.md is made from these docstrings."""
 
     data: Path | None = None
+    """A file of tasks, or a benchmark's records, in place of the environment's."""
     columns: Columns | None = None
+    """Which columns are the `input`, `facts`, `answer`, `id` and `split`. The option is `--column FIELD=NAME`."""
     split: Annotated[tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt], COMMA_SEPARATED] | None = None
+    """Counts of training, validation and test tasks. By default the environment's, or else 50%, 25% and 25%."""
     seed: int = 0
+    """Fixes the order of training and of exploration. It is not sent to models."""
     split_seed: int | None = None
+    """Fixes generated tasks, and which tasks are in each split. By default `seed`."""
     max_steps: PositiveInt | None = None
+    """The most steps in an episode. By default the environment's, or 100 in `run`."""
 
     model: ModelSetting = ModelSpec(name=EMBEDDED)
+    """The solver's model, and that of each role with none of its own. With `none` the graph runs alone, strictly."""
     guide_model: ModelSetting | None = None
+    """Words the advice where the open edges lead to different tools."""
     refiner_model: ModelSetting | None = None
+    """Proposes edits."""
     judge_model: ModelSetting | None = None
+    """Scores episodes, in environments that need a judge."""
     user_model: ModelSetting | None = None
+    """Plays the user, in environments that simulate one."""
     router_model: ModelSetting | None = None
+    """Picks a workflow in the planned mode."""
     planner_model: ModelSetting | None = None
+    """Writes the plan in the planned mode."""
     validator_model: ModelSetting | None = None
+    """Judges the result in the planned mode, and under `review`."""
     api_base: Url | None = None
+    """A server for every role whose model names none of its own."""
     price: PriceSetting | None = None
+    """Dollars for a million tokens of `model`, in and out. By default litellm's price."""
 
     mode: Mode = "advised"
+    """The graph advises a solver (`advised`), binds (`strict`), or advises a planner (`planned`)."""
     review: bool = False
+    """A model judges the result before the episode ends. In the planned mode it always does."""
     confidence: float = Field(Chooser.least_confidence, ge=0, le=1)
+    """Below it, a router, planner or validator hands over to a person."""
     guards: Guards = Guards()
+    """The policy and limits of each episode."""
 
     graph: GraphSetting | None = None
+    """The starting graph: a file, a run folder, or a bundled one (`expert`, `learned`). By default `Start -> End`."""
     start_from: Path | None = Field(None, exclude=True)
+    """A run folder whose graph, rejections and stored replies this run starts from."""
     rounds: NonNegativeInt | None = None
+    """The most rounds. 0 only evaluates. By default the environment's."""
     batch: PositiveInt | None = None
+    """Training tasks in a round. By default the environment's."""
     once: bool = False
+    """Build the graph in one round from all training tasks, with no gate."""
     protocol: Literal["default", "paper"] = "default"
+    """`paper` is the method as published."""
     cycles: bool | None = None
+    """Under the paper's protocol, false removes the edges that close a cycle from each candidate."""
     refiner: RefinerSetting = None
+    """`model`, `mine`, or your own. By default `model`, or `mine` if the refiner's model is embedded or `none`."""
     gate: PartSetting = None
+    """Your own gate, as an object or `file.py:Name`."""
     adviser: PartSetting = None
+    """Your own adviser, as an object or `file.py:Name`."""
     advice_only: bool = False
+    """The graph has no automatic steps and no preconditions."""
     workbench: bool | None = None
+    """Whether the refiner has tools to look into episodes and try drafts. By default, if its model is capable."""
     training_tokens: int | None = Field(None, ge=1, le=10**15)
+    """A hard limit on the tokens of training. The test still follows."""
     training_steps: PositiveInt | None = None
+    """A hard limit on the steps of training, validation and probe episodes. The test still follows."""
     revisions: NonNegativeInt | None = None
+    """The most revisions in a round, by a refiner with no workbench. By default 3, or 10 if episodes ask no model."""
     max_refiner_calls: PositiveInt | None = None
+    """Training ends after this many replies of the refiner's model."""
     refiner_tokens: int = Field(60_000, ge=500)
+    """The size that the prompts of the refiner and the baselines are fitted to, at most half of the model's window.
+    Unless it is set, the paper's protocol fills the window."""
     detours: NonNegativeInt = 24
+    """How often the mining refiner may explore one training task in a round. 0 turns exploring off."""
     max_edits: PositiveInt = 300
+    """The most edits in one reply of the refiner's model."""
     max_nodes: PositiveInt = 200
+    """The most nodes that a graph may grow to."""
     max_edges: PositiveInt = 400
+    """The most edges that a graph may grow to."""
     test: bool = True
+    """False, or `--no-test`, leaves the test tasks unused."""
 
     max_calls: NonNegativeInt | None = None
+    """A hard limit on model calls, over all roles, retries included."""
     budget_usd: float | None = Field(None, ge=0)
+    """A hard limit on dollars, over all roles."""
     concurrency: PositiveInt | None = None
+    """How many episodes run at once. By default 8, or 1 with the embedded model."""
     workers: int | None = Field(None, ge=1, le=256)
+    """Run tools and scoring in this many local processes, on Dask."""
     scheduler: str | None = None
+    """Run them on the Dask cluster at this address."""
     retries: NonNegativeInt | None = None
+    """How often a failed call is tried again. If it is unset, a run waits out a model's outage."""
     out: Path | None = None
+    """The run folder. An existing one is resumed. By default a new one in `runs/`."""
     reuse: Path | None = None
+    """A run folder whose stored replies this run may use, for each role that has the same model."""
 
     @field_serializer("api_base")
     def _hide_secrets(self, value: str | None) -> Any:

@@ -15,9 +15,13 @@ from pgraph.errors import InputError
 
 class BreakerRules(Schema):
     failure_rate: float = Field(0.2, ge=0, lt=1)
+    """The breaker opens when more than this share of recent runs have failed."""
     least_runs: PositiveInt = 10
+    """It does not open on fewer runs."""
     window: PositiveFloat = 300
+    """The seconds for which a run counts as recent."""
     cooldown: PositiveFloat = 60
+    """While it is open, one run in this many seconds is a trial, whose success closes it."""
 
 
 @dataclass(frozen=True)

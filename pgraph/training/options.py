@@ -1,4 +1,4 @@
-"""The settings as typed keywords. docs/settings.md describes each."""
+"""The settings as typed keywords. docs/reference.md describes each."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

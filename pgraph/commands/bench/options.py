@@ -1,4 +1,4 @@
-"""The settings of `bench` as typed keywords. docs/bench.md describes each."""
+"""The settings of `bench` as typed keywords. docs/reference.md describes each."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

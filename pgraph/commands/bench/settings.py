@@ -49,19 +49,28 @@ _Entries = Annotated[dict[str, dict[str, Any]], BeforeValidator(by_name)]
 
 
 class BenchSettings(Settings):
-    """docs/bench.md describes each."""
-
     methods: Annotated[list[Any], _LISTED] = Field([REACT, PGRAPH], exclude=True)
+    """The methods to compare: their names, `all`, `ablations`, or `file.py:Name`."""
     models: Annotated[list[ModelSetting], _LISTED] = Field([], exclude=True)
+    """Several solvers, each with its own training and table."""
     envs: _Entries = Field({}, exclude=True)
+    """In an experiment file, several environments, each with settings of its own."""
     only: Annotated[list[str], _LISTED] = []  # noqa: RUF012
+    """Those of `envs` to run."""
     variants: _Entries = Field({}, exclude=True)
+    """Further rows of the table: pgraph, with other settings."""
     seeds: _Seeds | None = Field(None, exclude=True)
+    """Train and test every method under each of these seeds."""
     graphs_from: Path | None = Field(None, exclude=True)
+    """A run whose graphs, learned by another solver, are tested as they are, seed by seed."""
     repeats: int = Field(1, ge=1, le=100)
+    """How often each test task is run. Training runs once."""
     advice_tokens: int = Field(2000, ge=100)
+    """The most that a method without the graph may add to a request, at three characters a token."""
     learning_calls: PositiveInt | None = None
+    """The most prompts that a built-in baseline sends to learn."""
     horizon: PositiveInt | None = None
+    """Says that a score is the share of this many periods survived, and draws survival curves."""
 
     @model_validator(mode="after")
     def _has_one_kind_of_seed(self) -> Self:

@@ -27,13 +27,16 @@ _TAKEN |= {"max_steps", "max_calls", "budget_usd", "retries", "out", "reuse"}
 
 
 class RunSettings(Settings):
-    """docs/strict.md and docs/guards.md describe each."""
-
     mode: Mode = "strict"
+    """As in `evolve`, with another default."""
     breaker: Path | None = None
+    """The file of a circuit breaker, shared with the other runs that name it."""
     breaker_rules: BreakerRules = BreakerRules()
+    """When the breaker opens and closes."""
     fallback: GraphSetting | None = None
+    """A graph that runs with no model while the breaker is open."""
     plan_cache: Path | None = None
+    """A folder that keeps the plans which met a request, for identical requests."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "RunSettings":

@@ -24,7 +24,7 @@ class ToolStats(BaseModel):
 
 
 class Stats(BaseModel):
-    """docs/guards.md defines each."""
+    """docs/strict.md defines each."""
 
     episodes: int
     statuses: dict[str, int]

@@ -76,7 +76,7 @@ Functions = Sequence[Callable[..., Any] | Tool]
 
 
 class Declaring(TypedDict, total=False):
-    """docs/guards.md describes each, and docs/schema-tools.md the first."""
+    """docs/strict.md describes each, and docs/your-task.md the first."""
 
     schema: Mapping[str, Any]
     effect: Effect

@@ -1,4 +1,7 @@
-"""The functions that an expression can call. Each takes the budget first, and gives lists where Python gives views."""
+"""The functions that an expression can call. Each takes the budget first, and gives lists where Python gives views.
+
+Those that Python lacks have a docstring, which docs/reference.md shows.
+"""
 
 import json
 import math
@@ -45,6 +48,8 @@ def _zip(budget: Budget, /, *lists: Any) -> list[Any]:
 
 
 def _unique(budget: Budget, items: Any, /) -> list[Any]:
+    """The items without repeats, in order."""
+
     def frozen(value: Any) -> Any:
         if isinstance(value, Mapping):
             return frozenset((key, frozen(each)) for key, each in value.items())
@@ -120,6 +125,7 @@ def _convert(kind: type, budget: Budget, value: Any, /) -> Any:
 
 
 def _first_number(budget: Budget, text: Any, fallback: Any = _NOT_GIVEN, /) -> Any:
+    """The first number in the text, as 1200.5 in `"$1,200.50"`. With none, it is the fallback, or else unknown."""
     if isinstance(text, int | float) and not isinstance(text, bool):
         return text
     if not isinstance(text, str | None):
@@ -136,6 +142,7 @@ def _first_number(budget: Budget, text: Any, fallback: Any = _NOT_GIVEN, /) -> A
 
 
 def _from_json(budget: Budget, text: Any, /) -> Any:
+    """The value that a JSON text holds."""
     if not isinstance(text, str):
         raise ValueError(f"from_json() reads text, not {kind_of(text)}")
     budget.make_text(len(text))
@@ -152,6 +159,28 @@ def _date(budget: Budget, value: Any) -> date:
         return datetime.fromisoformat(as_text(budget, value).strip()).date()
     except ValueError:
         raise ValueError(f"{in_brief(value)} is not a date such as 2025-01-31") from None
+
+
+def _to_json(budget: Budget, value: Any, /) -> str:
+    """The value as JSON text."""
+    return as_text(budget, value, partial(json.dumps, ensure_ascii=False))
+
+
+def _days_between(budget: Budget, start: Any, end: Any) -> int:
+    """Calendar days between two ISO dates, negative if `end` is earlier. Times and zones are ignored."""
+    return (_date(budget, end) - _date(budget, start)).days
+
+
+def _default(_: Budget, value: Any, fallback: Any, /) -> None:
+    """The value, or the fallback if it reads an absent fact, key or item, or is null."""
+
+
+def _known(_: Budget, value: Any, /) -> None:
+    """Whether the fact, key or item is there, and is not null."""
+
+
+def _field(_: Budget, name: Any, /) -> None:
+    """The fact of this name, which may have spaces, as in `field("Order ID")`."""
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -183,12 +212,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "escape": escape,
     "number": _first_number,
     "from_json": _from_json,
-    "to_json": lambda budget, value, /: as_text(budget, value, partial(json.dumps, ensure_ascii=False)),
-    "days_between": lambda budget, start, end: (_date(budget, end) - _date(budget, start)).days,
+    "to_json": _to_json,
+    "days_between": _days_between,
     # The grammar and the evaluator give these their meaning. Here they have only their signatures.
-    "default": lambda _, value, fallback, /: NotImplemented,
-    "known": lambda _, value, /: NotImplemented,
-    "field": lambda _, name, /: NotImplemented,
+    "default": _default,
+    "known": _known,
+    "field": _field,
     "bool": lambda _, value, /: NotImplemented,
 }
 TAKE_KEY = frozenset({"sorted", "min", "max"})

@@ -20,6 +20,7 @@ _GROUP_IN_REPLACEMENT = re.compile(r"\\(?:g<|\d)")
 
 
 def find(budget: Budget, pattern: Any, text: Any) -> str:
+    """The first group of the first match, or the whole match if there is no group. With no match, empty text."""
     for match in _matches(budget, pattern, text):
         found: str = budget.made(match[1 if match.re.groups else 0] or "")
         return found
@@ -27,6 +28,7 @@ def find(budget: Budget, pattern: Any, text: Any) -> str:
 
 
 def find_all(budget: Budget, pattern: Any, text: Any) -> list[Any]:
+    """A list with each match, or its one group, or the list of its groups if there are several."""
     found = []
     for match in _matches(budget, pattern, text):
         parts = [budget.made(match[group] or "") for group in range(1, match.re.groups + 1) or [0]]
@@ -35,6 +37,7 @@ def find_all(budget: Budget, pattern: Any, text: Any) -> list[Any]:
 
 
 def sub(budget: Budget, pattern: Any, replacement: Any, text: Any) -> str:
+    r"""The text with each match replaced. `\1` stands for the first group."""
     import regex
 
     if not isinstance(replacement, str):
@@ -79,6 +82,7 @@ def _matches(budget: Budget, pattern: Any, text: Any) -> Iterator[Any]:
 
 
 def escape(budget: Budget, text: Any, /) -> str:
+    """A pattern that matches just this text."""
     escaped: str = budget.made(re.escape(as_text(budget, text)))
     return escaped
 

@@ -21,20 +21,30 @@ class Policy(Schema):
 
 
 class Guards(Schema):
-    """docs/guards.md describes each."""
-
     policy: Policy = Policy()
+    """`allow`, `ask` or `deny` for each risk. By default `low` and `medium` are allowed, and `high` and `critical`
+    ask."""
     workspace: DirectoryPath = Path()
+    """The folder that tools' paths must stay inside. The option is `--workspace`."""
     protected: tuple[Path, ...] = ()
+    """Further paths that tools may not be given."""
     timeout: float = Field(30, gt=0, lt=1e8)
+    """Seconds for a tool, without its waits for the run's models. In a simulated environment the default is 300."""
     tool_retries: NonNegativeInt = 2
+    """Further tries of a read or an idempotent call."""
     parallel_reads: int = Field(8, ge=1, le=64)
+    """The most reads of a plan that are under way at once."""
     max_read_age: float = Field(60, ge=0)
+    """Before a resumed `run` writes, it makes again the reads that are older than this many seconds."""
 
     max_tokens: PositiveInt | None = None
+    """An episode's limit on tokens. The option is `--max-tokens`."""
     reply_tokens: NonNegativeInt = 4096
+    """The room that limits keep for a reply. The model's `max_tokens` replaces the default."""
     max_usd: float | None = Field(None, ge=0)
+    """An episode's limit on dollars. The option is `--max-usd`."""
     max_seconds: float | None = Field(None, gt=0)
+    """An episode's limit on time, without its waits for a person. The option is `--max-seconds`."""
 
     def protecting(self, *sources: object) -> "Guards":
         """Those of the sources that are paths join the protected ones."""
