@@ -31,12 +31,17 @@ _MOST_CALLERS = 20
 class Tracker:
     """All that it knows follows from the steps, so a guide that has only the messages agrees with a live run."""
 
-    def __init__(self, graph: Graph, episode: Episode, tools: Mapping[str, ToolSpec] | None = None) -> None:
+    def __init__(
+        self, graph: Graph, episode: Episode, tools: Mapping[str, ToolSpec] | None = None, has_person: bool = False
+    ) -> None:
+        """Where a person can be asked, no input answers for them."""
         given = Ledger.of(episode.given, episode.observed)
         for name in given.facts.keys() & {f"{observer}_error" for observer in episode.observed}:
             given.facts[name] = unmask(value) if isinstance(value := given.facts[name], str) else value
         declared = {name: fields for name, tool in (tools or {}).items() if (fields := built_in_fields(tool))}
-        self.position = beginning(graph, episode.input, given, stand_ins(graph, episode), declared)
+        self.position = beginning(
+            graph, episode.input, given, {} if has_person else stand_ins(graph, episode), declared
+        )
         self.node: str | None = None
         """The node of the latest call that had one."""
         self.missed = False
@@ -59,7 +64,9 @@ class Tracker:
         key, steps = (cls, graph.digest), situation.episode.steps
         tracker: Tracker | None = situation.cache.get(key)
         if tracker is None or tracker._seen > len(steps):
-            tracker = situation.cache[key] = cls(graph, situation.episode, situation.tools)
+            tracker = situation.cache[key] = cls(
+                graph, situation.episode, situation.tools, situation.oversight.has_person
+            )
         for step in steps[tracker._seen :]:
             tracker.follow(step)
         return tracker

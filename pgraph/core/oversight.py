@@ -19,6 +19,8 @@ class Declined(Exception):
 class Oversight:
     """Here nobody is there, as in every episode that is scored: a person's help would count as the agent's."""
 
+    has_person = False
+
     def consult(self, query: Query, node: str | None = None, edges: tuple[int, ...] = ()) -> str | None:
         """A person's answer, which is "" for an approval, or None if nobody is there. Raises Waiting or Declined.
 

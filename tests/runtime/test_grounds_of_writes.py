@@ -139,6 +139,12 @@ def test_a_no_holds_across_procedures(main, procedure, given, found, pay):
     assert (pgraph.run(graph, tools, given, out="run").status, pay.calls) == ("done", 0)
 
 
+def test_no_input_answers_for_a_person_in_an_advised_run(pay):
+    graph = graph_of(unless("not agreed", look=ASK, pay={"auto": True}))
+    result = pgraph.run(graph, [pay], {"agreed": True}, mode="advised", model=calling("pay"))
+    assert (result.status, pay.calls) == ("waiting", 0)
+
+
 def on_error(test):
     main = part(("Start", "look"), ("look", "hold", test), ("look", "pay"), ("hold", "End"), ("pay", "End"))
     failing = [edge | {"on_error": edge["source"] == "look"} for edge in main["edges"]]

@@ -13,6 +13,8 @@ from pgraph.store.questions import Questions
 class StoredOversight(Oversight):
     """Serves one episode."""
 
+    has_person = True
+
     def __init__(self, questions: Questions, episode: Episode) -> None:
         self._questions, self._episode = questions, episode
         self._shown: list[dict[str, Any]] = []
