@@ -9,9 +9,9 @@ import asyncio
 import random
 import time
 
-from pgraph.core.json_schemas import closed
 from pgraph.core.model import Message, Reply, Request
 from pgraph.core.progress import Progress
+from pgraph.core.tools.json_schemas import closed
 from pgraph.models.factory import build_model
 from pgraph.models.spec import ModelSpec
 

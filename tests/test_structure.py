@@ -1,19 +1,43 @@
 """The promises of the code's layout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-import grimp
+import pytest
 
 import pgraph
 
+ROOT = Path(__file__).parents[1]
 
+
+@pytest.mark.parametrize("top", ["pgraph", "tests", "experiments"])
+def test_no_folder_has_more_than_twenty_files(top):
+    sizes = {folder: len(files) for folder, _, files in os.walk(ROOT / top) if "__pycache__" not in folder}
+    assert len(sizes) > 1
+    assert {folder: size for folder, size in sizes.items() if size > 20} == {}
+
+
+def test_no_two_public_classes_share_a_name():
+    """The driver of scripts is a program of its own, which cannot import the ToolError that it offers."""
+    homes = defaultdict(list)
+    for file in set((ROOT / "pgraph").rglob("*.py")) - {ROOT / "pgraph/commands/bench/baselines/script/driver.py"}:
+        for name in re.findall(r"^class ([A-Z]\w*)[(:]", file.read_text("utf-8"), re.MULTILINE):
+            homes[name].append(file)
+    assert homes["Graph"] == [ROOT / "pgraph/graph/schema.py"]
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}
+
+
+@pytest.mark.slow
 def test_no_module_imports_itself_by_way_of_others():
     """Imports inside functions count, and so do those for type checking."""
+    import grimp
+
     imports = grimp.build_graph("pgraph", cache_dir=None)
     needs = {module: imports.find_modules_directly_imported_by(module) for module in imports.modules}
     order = list(TopologicalSorter(needs).static_order())  # its CycleError names the modules
@@ -38,6 +62,7 @@ main(["evolve", "--help"])
 """
 
 
+@pytest.mark.slow
 def test_a_new_mode_is_one_new_file(tmp_path):
     package = Path(pgraph.__file__).parent
     copy = shutil.copytree(package, tmp_path / "pgraph")

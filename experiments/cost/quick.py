@@ -12,16 +12,16 @@ from pgraph.core.purpose import Purpose
 from pgraph.runtime.llm.budget import Budget
 from pgraph.runtime.runner import Runner
 from pgraph.runtime.tools.outcome import success, tell
-from pgraph.store.journal import Position
+from pgraph.store.journal import CallPosition
 
 
 @dataclass
 class QuickGateway:
     models: Mapping[Role, Model]
     budget: Budget
-    _replies: dict[tuple[Position, Role, int], Reply] = field(default_factory=dict)
+    _replies: dict[tuple[CallPosition, Role, int], Reply] = field(default_factory=dict)
 
-    async def ask(self, role: Role, request: Request, at: Position) -> Reply:
+    async def ask(self, role: Role, request: Request, at: CallPosition) -> Reply:
         # Call ids tell apart the replies that have the same text.
         said = tuple((each["content"], each.get("tool_call_id")) for each in request.messages)
         key = (at, role, hash(said))
@@ -56,7 +56,7 @@ class QuickRunner(Runner):
         episode = Episode.of(task)
 
         async def ask(role: Role, request: Request) -> Reply:
-            reply = await self.models.ask(role, request, Position(task.id, repeat, len(episode.steps)))
+            reply = await self.models.ask(role, request, CallPosition(task.id, repeat, len(episode.steps)))
             episode.usage[role] = episode.usage.get(role, Usage()) + Usage.of(reply)
             return reply
 

@@ -11,9 +11,9 @@ from pgraph.core.tools.tool import ToolSpec
 from pgraph.graph.actions import by_parameter, inputs_given
 from pgraph.graph.expressions import Expression
 from pgraph.graph.places import expressions
-from pgraph.graph.schema import Graph, Question
+from pgraph.graph.schema import Graph, NodeQuestion
 
-YES_OR_NO = Question(question="Yes or no?", type="boolean")
+YES_OR_NO = NodeQuestion(question="Yes or no?", type="boolean")
 _TRUTHS = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
 _SCHEMA_TYPES = {"integer": "number", "number": "number", "boolean": "boolean", "string": "text"}
 
@@ -31,7 +31,7 @@ class _No(str):
         return False
 
 
-def read_answer(answer: str, question: Question, uses: frozenset[str] = frozenset()) -> Any:
+def read_answer(answer: str, question: NodeQuestion, uses: frozenset[str] = frozenset()) -> Any:
     """`uses` are those of `uses_of`. Raises Misfit."""
     truth = _TRUTHS.get(answer.strip().rstrip(".!").lower())
     kinds = {question.type} if question.type else uses

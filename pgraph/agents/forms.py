@@ -6,10 +6,10 @@ from itertools import chain, repeat
 from typing import Any, Protocol
 
 from pgraph.core.episode import Step
-from pgraph.core.json_schemas import closed, under_one_root
 from pgraph.core.model import Message, Reply, Request
 from pgraph.core.profile import Profile
 from pgraph.core.text import compact_json, find_object
+from pgraph.core.tools.json_schemas import closed, under_one_root
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.documents.parser import is_too_deep
 

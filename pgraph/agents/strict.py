@@ -18,7 +18,7 @@ from pgraph.core.text import clip, compact_json, digest
 from pgraph.core.tools.tool import FINISH, ToolSpec
 from pgraph.graph.branches import Branch, Fault
 from pgraph.graph.expressions import ALWAYS, Facts
-from pgraph.graph.schema import Edge, Graph, Node, Question
+from pgraph.graph.schema import Edge, Graph, Node, NodeQuestion
 from pgraph.graph.walker import DeadEnd, Position
 
 Judge = Callable[[Node, Edge, Facts], bool]
@@ -131,7 +131,9 @@ class Walk:
             raise Fault(f"{doubt} {'That needs a model: give --model.' if edge.condition else plainly} {self._known()}")
         return bool(verdict)
 
-    def _consult(self, text: str, subject: dict[str, str], kind: Question, uses: frozenset[str] = frozenset()) -> Any:
+    def _consult(
+        self, text: str, subject: dict[str, str], kind: NodeQuestion, uses: frozenset[str] = frozenset()
+    ) -> Any:
         """None if nobody is there."""
         here, wording = self.position, text
         while True:

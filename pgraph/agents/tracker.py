@@ -14,9 +14,9 @@ from pgraph.core.tools.known_facts import built_in_fields
 from pgraph.core.tools.tool import FINISH, RESPOND, ToolSpec
 from pgraph.graph.actions import parse_action
 from pgraph.graph.expressions import AbsentFact, Expression, expression
-from pgraph.graph.ledger import Ledger
+from pgraph.graph.ledger import FactLedger
 from pgraph.graph.neighbourhood import Route, decided, handler_doubt, retraced, routes_from, ruled_out
-from pgraph.graph.past import Call
+from pgraph.graph.past import PastCall
 from pgraph.graph.places import reads
 from pgraph.graph.schema import Graph, Node
 from pgraph.graph.walker import Position, beginning
@@ -35,7 +35,7 @@ class Tracker:
         self, graph: Graph, episode: Episode, tools: Mapping[str, ToolSpec] | None = None, has_person: bool = False
     ) -> None:
         """Where a person can be asked, no input answers for them."""
-        given = Ledger.of(episode.given, episode.observed)
+        given = FactLedger.of(episode.given, episode.observed)
         for name in given.facts.keys() & {f"{observer}_error" for observer in episode.observed}:
             given.facts[name] = unmask(value) if isinstance(value := given.facts[name], str) else value
         declared = {name: fields for name, tool in (tools or {}).items() if (fields := built_in_fields(tool))}
@@ -88,7 +88,7 @@ class Tracker:
             self._move(_call(step.tool, step), at)
         self.__dict__.pop("routes", None)
 
-    def _move(self, call: Call, at: Position | None) -> None:
+    def _move(self, call: PastCall, at: Position | None) -> None:
         self.missed = at is None
         if at and at.strayed:
             self._strayed, self.done_before_straying = True, set(self._worked)
@@ -210,11 +210,11 @@ def tool_of(route: Route) -> str:
     return route.target.tool or FINISH
 
 
-def _call(tool: str, step: Step) -> Call:
+def _call(tool: str, step: Step) -> PastCall:
     """Another agent's messages hold only an error's text."""
     failure = (step.failure or {"message": step.observation.removeprefix("Error: ")}) if step.error else None
     observation = unmask(step.observation) if step.error else step.observation
-    return Call(tool, step.arguments, observation, step.facts, failure)
+    return PastCall(tool, step.arguments, observation, step.facts, failure)
 
 
 def written_arguments(position: Position) -> Iterator[tuple[str | None, Expression, Any]]:

@@ -43,7 +43,7 @@ def _asking(model: Any, api_base: str | None) -> Ask:
     from pgraph.runtime.llm.gateway import ModelGateway
     from pgraph.runtime.llm.roles import build_models
     from pgraph.store.database import open_database
-    from pgraph.store.journal import Journal, Position
+    from pgraph.store.journal import CallPosition, Journal
     from pgraph.training.prepare import make_settings
 
     settings = make_settings({"model": model, "api_base": api_base})
@@ -53,6 +53,6 @@ def _asking(model: Any, api_base: str | None) -> Ask:
         # A gateway for each call: a service that runs for weeks must remember neither old replies nor an old outage.
         with open_database(None) as db:
             gateway = ModelGateway(models, Journal(db), Budget(None, None, {}), settings.retries, Progress())
-            return await gateway.ask(role, request, Position("", 0, 0))
+            return await gateway.ask(role, request, CallPosition("", 0, 0))
 
     return ask

@@ -13,7 +13,7 @@ from pgraph.core.task import Task
 from pgraph.core.text import compact_json
 from pgraph.core.tools.tool import FINISH, ToolSpec
 from pgraph.core.values import with_numbers
-from pgraph.graph.ledger import Ledger
+from pgraph.graph.ledger import FactLedger
 
 Status = Literal["running", "done", "failed", "denied", "escalated", "step_limit", "over_budget", "spoiled"]
 
@@ -100,7 +100,7 @@ class Step:
         """A solver's malformed call never reached a tool. One that the graph itself made has failed all the same."""
         return bool(self.tool) and (self.error != "reply" or self.auto or bool(self.allowed))
 
-    def record_in(self, ledger: Ledger) -> None:
+    def record_in(self, ledger: FactLedger) -> None:
         if self.tool and self.is_call:
             ledger.record(self.tool, self.facts)
 
@@ -144,9 +144,9 @@ class Episode:
         facts = with_numbers(task.facts)
         return cls(task.id, task.input, given=facts, facts=dict(facts))
 
-    def recount(self) -> Ledger:
+    def recount(self) -> FactLedger:
         """Works `facts` out from `given` and the steps. They follow any later step that is recorded in the ledger."""
-        ledger = Ledger.of(self.given, self.observed)
+        ledger = FactLedger.of(self.given, self.observed)
         for step in self.steps:
             step.record_in(ledger)
         self.facts = ledger.facts

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pgraph.core.episode import Episode
 from pgraph.core.tools.tool import FINISH
-from pgraph.graph.ledger import Ledger
+from pgraph.graph.ledger import FactLedger
 
 
 class Transition(NamedTuple):
@@ -31,7 +31,7 @@ class MoveTally(NamedTuple):
 
 
 def transitions(episode: Episode) -> Iterator[Transition]:
-    source, ledger, actions = None, Ledger.of(episode.given, episode.observed), set(map(id, episode.actions))
+    source, ledger, actions = None, FactLedger.of(episode.given, episode.observed), set(map(id, episode.actions))
     for step in episode.steps:
         if id(step) in actions:
             yield Transition(

@@ -22,11 +22,11 @@ from pgraph.graph.schema import (
     Handler,
     Node,
     NodeId,
+    NodeQuestion,
     NodeType,
     Parameter,
     Precondition,
     Procedure,
-    Question,
     Term,
     Text,
     ValueText,
@@ -47,7 +47,7 @@ class NodeChange(Schema):
     postcondition: ExpressionText | None = None
     terminal: bool | None = None
     auto: bool | None = None
-    ask: dict[FactName, Question] | None = None
+    ask: dict[FactName, NodeQuestion] | None = None
     set: dict[FactName, ValueText | None] = Field(default_factory=dict)
     """A fact that the node sets keeps its place, a new one goes last, and null drops one."""
 

@@ -8,7 +8,7 @@ from pgraph.graph.expressions import Facts
 
 
 @dataclass(slots=True)
-class Ledger:
+class FactLedger:
     """The newest value of a name wins, and a tool's facts last until that tool is called again."""
 
     facts: dict[str, Any] = field(default_factory=dict)
@@ -19,13 +19,13 @@ class Ledger:
     """What a person said, which no tool can overrule."""
 
     @classmethod
-    def of(cls, given: Facts, observed: Mapping[str, Iterable[str]] | None = None) -> "Ledger":
+    def of(cls, given: Facts, observed: Mapping[str, Iterable[str]] | None = None) -> "FactLedger":
         """`observed` names the given facts that came from each observer."""
         by_tool = {tool: tuple(names) for tool, names in (observed or {}).items()}
         return cls(dict(given), {name: frozenset({tool}) for tool, names in by_tool.items() for name in names}, by_tool)
 
-    def copy(self) -> "Ledger":
-        return Ledger(dict(self.facts), dict(self.givers), dict(self.by_tool), self.answers)
+    def copy(self) -> "FactLedger":
+        return FactLedger(dict(self.facts), dict(self.givers), dict(self.by_tool), self.answers)
 
     def record(self, tool: str, facts: Facts) -> None:
         """A tool's new result. One that is an error, or nothing, has no facts, and ends the old ones all the same."""

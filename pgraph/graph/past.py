@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pgraph.graph.expressions import Facts
-from pgraph.graph.ledger import Ledger
+from pgraph.graph.ledger import FactLedger
 from pgraph.graph.schema import Handler, Node
 
 
-class Call(NamedTuple):
+class PastCall(NamedTuple):
     """A call that was made, and what came of it."""
 
     tool: str
@@ -31,7 +31,7 @@ class Past:
     """What all the positions of an episode share. Only a call that was really made changes it."""
 
     given: Facts = field(default_factory=dict)
-    ledger: Ledger = field(default_factory=Ledger)
+    ledger: FactLedger = field(default_factory=FactLedger)
     """The facts of the task and of every call, in whichever procedure."""
     built_in: dict[str, Any] = field(default_factory=dict)
     declared: Mapping[str, Collection[str]] = field(default_factory=dict)
@@ -39,9 +39,9 @@ class Past:
     stand_ins: Facts = field(default_factory=dict)
     """The task's answers to the graph's questions, for where nobody is there to ask."""
     calls: list[dict[str, Any]] = field(default_factory=list)
-    latest: Call | None = None
+    latest: PastCall | None = None
 
-    def add(self, call: Call) -> None:
+    def add(self, call: PastCall) -> None:
         self.latest, failed = call, call.failure is not None
         self.ledger.record(call.tool, call.facts)
         self.calls.append(
@@ -62,7 +62,7 @@ class Past:
         names = [name for declared in self.declared.values() for name in declared]
         return [*names, "result"] if self.latest and self.latest.gave_fields else names
 
-    def fresh_ledger(self) -> Ledger:
+    def fresh_ledger(self) -> FactLedger:
         """What a procedure begins with: the task's facts that no call has replaced."""
         now = self.ledger
         names = [name for name, value in self.given.items() if name in now.facts and now.facts[name] is value]
@@ -70,14 +70,14 @@ class Past:
         for name in names:
             for tool in now.givers.get(name, ()):
                 observed.setdefault(tool, []).append(name)
-        return Ledger.of({name: now.facts[name] for name in names}, observed)
+        return FactLedger.of({name: now.facts[name] for name in names}, observed)
 
 
 class Frame(NamedTuple):
     """A node that waits for a procedure to end."""
 
     node: Node
-    ledger: Ledger
+    ledger: FactLedger
     caller: Frame | None
     path: tuple[str, ...]
     """The ids of all the nodes that wait, outermost first."""

@@ -24,7 +24,7 @@ from pydantic import (
 
 from pgraph.documents.schema import Place, Schema
 from pgraph.graph.actions import parse_action
-from pgraph.graph.expressions import ALWAYS, Facts, Scope, Table, expression
+from pgraph.graph.expressions import ALWAYS, Facts, LookupTable, Scope, expression
 
 START = "Start"
 END = "End"
@@ -93,7 +93,7 @@ NodeType = Literal["ACTION", "REASONING", "STATE"]
 Relation = Literal["LEADS_TO", "TRIGGERS", "PROVIDES_INPUT_FOR", "CONVERGES_TO", "DEPENDS_ON"]
 
 
-class Question(Schema):
+class NodeQuestion(Schema):
     question: Wording
     type: Literal["boolean", "number", "text"] | None = None
     """If it is not given, it follows from how the graph reads the answer."""
@@ -103,7 +103,7 @@ class Question(Schema):
     @model_validator(mode="before")
     @classmethod
     def _from_its_wording(cls, data: Any) -> Any:
-        return data if isinstance(data, dict | Question) else {"question": data}
+        return data if isinstance(data, dict | NodeQuestion) else {"question": data}
 
     @model_validator(mode="after")
     def _choices_are_text(self) -> Self:
@@ -131,7 +131,7 @@ class Node(Schema):
     """Facts that are computed, in order, once the node is reached and its tool has returned."""
     auto: bool = False
     """Code makes the call, with no model, when it is the only next step and its arguments are known."""
-    ask: dict[FactName, Question] = Field(default_factory=dict)
+    ask: dict[FactName, NodeQuestion] = Field(default_factory=dict)
     """Facts that a person is asked for, each time that the node is reached."""
     run: ActionText = ""
     """The procedure to run in place of a tool, with its inputs. `set` then reads its outputs."""
@@ -454,7 +454,7 @@ class Graph(Schema):
     @cached_property
     def definitions(self) -> dict[str, Any]:
         terms = {name: expression(term.formula).as_term(term.of) for name, term in self.terms.items()}
-        return {name: Table.within(parameter.value) for name, parameter in self.parameters.items()} | terms
+        return {name: LookupTable.within(parameter.value) for name, parameter in self.parameters.items()} | terms
 
     def scope(self, *facts: Facts) -> Scope:
         """What to evaluate an expression on, so that it can read the parameters and terms too."""

@@ -16,8 +16,8 @@ from pgraph.graph.schema import (
     Graph,
     Node,
     NodeId,
+    NodeQuestion,
     Precondition,
-    Question,
     Text,
     ValueText,
 )
@@ -39,7 +39,7 @@ class SopNode(Schema):
     terminal: bool = False
     set: dict[FactName, ValueText] = Field(default_factory=dict)
     auto: bool = False
-    ask: dict[FactName, Question] = Field(default_factory=dict)
+    ask: dict[FactName, NodeQuestion] = Field(default_factory=dict)
     edges: tuple[SopEdge, ...] = ()
 
     @model_validator(mode="after")

@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple
 from pgraph.graph.actions import by_parameter, inputs_given, parse_action
 from pgraph.graph.branches import NO_NUMBER, Branch, Candidate, Fault, binding_choices, fault, open_branches
 from pgraph.graph.expressions import ALWAYS, AbsentFact, Facts, Scope, expression
-from pgraph.graph.ledger import Ledger
-from pgraph.graph.past import Call, Frame, Past
+from pgraph.graph.ledger import FactLedger
+from pgraph.graph.past import Frame, Past, PastCall
 from pgraph.graph.schema import Edge, Graph, Handler, Node, Routine
 from pgraph.secrecy import MASK, unmask
 
@@ -40,7 +40,7 @@ class Position:
 
     graph: Graph
     node: Node
-    ledger: Ledger
+    ledger: FactLedger
     """The facts of the procedure that the node is in. Positions share it until one changes."""
     past: Past = field(default_factory=Past)
     caller: Frame | None = None
@@ -67,7 +67,7 @@ class Position:
     @classmethod
     def on(cls, graph: Graph, node: Node, facts: Facts) -> Position:
         """With these facts alone, and no past."""
-        return cls(graph, node, Ledger.of(facts), Past(facts, Ledger.of(facts), stand_ins=facts))
+        return cls(graph, node, FactLedger.of(facts), Past(facts, FactLedger.of(facts), stand_ins=facts))
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -289,7 +289,7 @@ class Position:
                 self.ledger.answers |= {name}
         return self._reach(self.node)
 
-    def _hear(self, other: Ledger, inputs: Collection[str] = ()) -> None:
+    def _hear(self, other: FactLedger, inputs: Collection[str] = ()) -> None:
         """A person's answer replaces the task's fact of that name in every procedure, or a "no" could read as yes."""
         for name in (other.answers & self.past.given.keys()) - set(inputs):
             self.ledger.answers |= {name}
@@ -375,7 +375,7 @@ class Position:
     def fault(self, place: str, error: Exception) -> str:
         return fault(self.node.id, place, error)
 
-    def after(self, call: Call, at: Position | None) -> Position:
+    def after(self, call: PastCall, at: Position | None) -> Position:
         """Where a call leaves an episode that stood here. `at` is the call's node, with its tool due, if it has one.
 
         A call with no node, or one that fails where the graph does not say what then, leaves the episode where it was.
@@ -393,7 +393,7 @@ class Position:
                 return moved
         return self._knowing(call)
 
-    def _knowing(self, call: Call) -> Position:
+    def _knowing(self, call: PastCall) -> Position:
         (ledger := self.ledger.copy()).record(call.tool, call.facts)
         caller = self.caller and self.caller.without(call.tool)
         state = (self.pending, self.wanted, self.failure, self.guessed, self.doubt)
@@ -404,7 +404,7 @@ _FIELDS = attrgetter(*(each.name for each in fields(Position)))
 
 
 def beginning(
-    graph: Graph, task: str, given: Ledger, stand_ins: Facts, declared: Mapping[str, Collection[str]]
+    graph: Graph, task: str, given: FactLedger, stand_ins: Facts, declared: Mapping[str, Collection[str]]
 ) -> Position:
     """`declared` is as in Past."""
     past = Past(dict(given.facts), given.copy(), declared=declared, stand_ins=stand_ins)

@@ -17,7 +17,7 @@ from pgraph.core.model import Model, Price, Refused, Reply, Request, Role, Unava
 from pgraph.core.progress import Progress
 from pgraph.documents.files import well_formed
 from pgraph.errors import InputError, Stopped, lacking_extra
-from pgraph.models.weights import Shape, Weights
+from pgraph.models.weights import Architecture, Weights
 
 DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _QUANTIZATION = "Q4K"
@@ -47,7 +47,7 @@ class EmbeddedModel(Model):
     @cached_property
     def window(self) -> int | None:  # type: ignore[override]
         """Read late, so that a run that never calls the model never downloads it."""
-        return Shape.of(_THREAD.submit(_load, self._weights, self._progress).result()).window
+        return Architecture.of(_THREAD.submit(_load, self._weights, self._progress).result()).window
 
     async def complete(self, request: Request) -> Reply:
         messages = [{"role": m["role"], "content": well_formed(m["content"])} for m in request.messages]

@@ -15,7 +15,7 @@ from mistralrs import CompletionRequest, Runner, Which
 
 from pgraph.models.chat_templates import chat_template
 from pgraph.models.fixed_replies import choose, fixed_replies
-from pgraph.models.weights import Shape
+from pgraph.models.weights import Architecture
 
 _GRAMMAR_OPTIONS = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}
 """Free whitespace costs output tokens, but a model that is denied its usual space may begin a text with a colon.
@@ -30,7 +30,7 @@ class Worker:
         which: Any = Which.Plain(model_id=str(folder), from_uqff=sorted(map(str, folder.glob("*.uqff"))))
         self._runner: Any = Runner(which=which, token_source="none")
         self._template = chat_template(folder)
-        self._shape = Shape.of(folder)
+        self._shape = Architecture.of(folder)
         self._blocks = 0
 
     def answer(self, messages: list[dict[str, str]], max_tokens: int, schema: dict[str, Any] | None) -> dict[str, Any]:

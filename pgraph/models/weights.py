@@ -41,7 +41,7 @@ class Weights:
         """The small files come first, so that an unfit model is refused before gigabytes are downloaded."""
         folder = self.folder or self._download(_DESCRIPTION, progress)
         try:
-            Shape.of(folder)
+            Architecture.of(folder)
             chat_template(folder)
         except (OSError, ValueError, LookupError, TypeError, TemplateError) as error:
             raise self.unfit(f"its configuration lacks {error}." if isinstance(error, KeyError) else error) from None
@@ -71,7 +71,7 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Shape:
+class Architecture:
     window: int
     token_bytes: int
     """What one token takes in the prefix cache: a key and a value of 16-bit numbers in each layer."""

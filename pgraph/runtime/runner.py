@@ -37,7 +37,7 @@ from pgraph.runtime.tools.rate_limits import RateLimits
 from pgraph.runtime.tools.scored import ScoredCalls
 from pgraph.runtime.tools.simulated import SimulatedCalls
 from pgraph.runtime.user_code import call, clock_stopped
-from pgraph.store.journal import Journal, Position
+from pgraph.store.journal import CallPosition, Journal
 from pgraph.store.records import Records
 
 _WITHHELD = ("filtered", "refused", "overflow", "rejected")
@@ -161,7 +161,7 @@ class Runner:
                 await call(world.close, None)
 
     async def _ask(self, episode: Episode, repeat: int, role: Role, request: Request, step: int | None = None) -> Reply:
-        at = Position(episode.task_id, repeat, len(episode.steps) if step is None else step)
+        at = CallPosition(episode.task_id, repeat, len(episode.steps) if step is None else step)
         with clock_stopped():
             reply = await self.models.ask(role, request, at)
         episode.usage[role] = episode.usage.get(role, Usage()) + Usage.of(reply)

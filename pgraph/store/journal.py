@@ -13,7 +13,7 @@ from pgraph.store.ledger import Ledger
 from pgraph.store.questions import Questions
 
 
-class Position(NamedTuple):
+class CallPosition(NamedTuple):
     """Where a call stands. With the request's digest, this is what a reply is stored under: never the graph."""
 
     task: str
@@ -57,7 +57,7 @@ class Journal:
             self._db.conn.executemany("INSERT OR IGNORE INTO reused_replies VALUES (?, ?)", replies)
         return self._db.table("reused_replies").count
 
-    def add_reported(self, role: str, model: str, at: Position, usage: Usage) -> None:
+    def add_reported(self, role: str, model: str, at: CallPosition, usage: Usage) -> None:
         """Calls that the user's own code made. The first row has the tokens and dollars of them all."""
         self.ledger.charge(None, usage)
         for used in [usage, *[Usage()] * (usage.calls - 1)]:
@@ -67,7 +67,7 @@ class Journal:
                 [role, model, storable(at.task), at.repeat, at.step, used.input_tokens, used.output_tokens, used.usd],
             )
 
-    def begin_call(self, key: str, role: str, model: str, at: Position, request: Request, usd: float) -> int:
+    def begin_call(self, key: str, role: str, model: str, at: CallPosition, request: Request, usd: float) -> int:
         """Until it ends, a call counts at the most that it can cost, so a crash cannot hide spending."""
         if self._unreplayed:
             raise InputError(self._refusal)

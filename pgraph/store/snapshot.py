@@ -29,7 +29,7 @@ class Stage(NamedTuple):
     """The key of one of them."""
 
 
-class Entry(NamedTuple):
+class EpisodeRow(NamedTuple):
     id: int
     task: str
     repeat: int
@@ -83,7 +83,7 @@ class Snapshot:
         )
         return [Stage(*row) for row in rows]
 
-    def episodes(self, wanted: Selection) -> Iterator[tuple[Entry, Episode]]:
+    def episodes(self, wanted: Selection) -> Iterator[tuple[EpisodeRow, Episode]]:
         rows = self._db.execute(
             "SELECT id, task, repeat, agent, purpose, phase, round, method, graph, mode FROM episodes"
             " WHERE (:id IS NULL OR id = :id) AND (:task IS NULL OR task = :task)"
@@ -91,7 +91,7 @@ class Snapshot:
             # As text, since no id is too large for that. The column turns it back into a number.
             {name: None if value is None else storable(str(value)) for name, value in wanted._asdict().items()},
         )
-        for entry in map(Entry._make, rows):
+        for entry in map(EpisodeRow._make, rows):
             if episode := self.records.episode(entry.task, entry.repeat, entry.agent):
                 yield entry, episode
 

@@ -26,7 +26,7 @@ from pgraph.formats.written.provenance import with_procedure
 from pgraph.graph.schema import Graph
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.mode import mode_named
-from pgraph.store.journal import Position
+from pgraph.store.journal import CallPosition
 from pgraph.training.continuation import inherited_memory
 from pgraph.training.modes import Agents
 from pgraph.training.prepare import Experiment
@@ -82,7 +82,7 @@ class Drafters:
         if isinstance(runner.models.models.get("refiner", NoModel()), NoModel):
             return await no_refiner_model(request)
         runner.progress.stage(f"round {number}: refine", 1)
-        return await runner.models.ask("refiner", request, Position("", 0, number))
+        return await runner.models.ask("refiner", request, CallPosition("", 0, number))
 
     def _mining_refiner(self) -> Refiner:
         runner, agents = self.evaluator.runner, self.agents

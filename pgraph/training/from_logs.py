@@ -21,7 +21,7 @@ from pgraph.graph.schema import Graph
 from pgraph.runtime.llm.roles import build_models, with_reply_folder
 from pgraph.runtime.resume.folder import open_run
 from pgraph.runtime.settings import Settings
-from pgraph.store.journal import Position
+from pgraph.store.journal import CallPosition
 
 _LONGEST_DESCRIPTION = 8000
 
@@ -36,7 +36,7 @@ async def refine_logs(corpus: Corpus, settings: Settings, refiner: Refiner | Non
     with open_run(settings, {}, models, Progress()) as run:
 
         async def complete(request: Request, number: int) -> Reply:
-            return await run.models.ask("refiner", request, Position("", 0, number))
+            return await run.models.ask("refiner", request, CallPosition("", 0, number))
 
         if models:
             model = RefinerModel(complete, settings.max_refiner_calls)

@@ -167,7 +167,7 @@ def test_a_comparison_pairs_a_variant_with_react_from_another_run(visit):
 @pytest.mark.slow
 @pytest.mark.parametrize("width", [390, 1366])
 def test_a_large_graph_fits_the_screen_and_an_edge_can_be_found_in_it(visit, width):
-    from experiments.report_speed import make_run
+    from experiments.speed.report_speed import make_run
 
     make_run("run", episodes=125)
     page = visit(pgraph.report("run").page, width)

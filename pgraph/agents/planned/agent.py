@@ -24,14 +24,17 @@ MAX_PLANS = 2
 
 
 def planned(
-    adviser: "Outline", staff: Staff, workflows: Sequence[Workflow] = (), cached: Mapping[str, Any] | None = None
+    adviser: "WholeGraphAdviser",
+    staff: Staff,
+    workflows: Sequence[Workflow] = (),
+    cached: Mapping[str, Any] | None = None,
 ) -> Agent:
     """With no workflows there is no router, and a plan may use every tool."""
     return Reviewed(_Planned(adviser, staff, workflows, cached), staff, MAX_PLANS)
 
 
 @dataclass(frozen=True)
-class Outline(Adviser):
+class WholeGraphAdviser(Adviser):
     """The whole graph at once, since a planner decides every step before the first."""
 
     graph: Graph
@@ -61,7 +64,7 @@ class Outline(Adviser):
 
 @dataclass(frozen=True)
 class _Planned:
-    adviser: Outline
+    adviser: WholeGraphAdviser
     staff: Staff
     workflows: Sequence[Workflow]
     cached: Mapping[str, Any] | None

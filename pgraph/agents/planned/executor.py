@@ -8,7 +8,7 @@ from pgraph.agents.planned.order import Plan, in_order
 from pgraph.agents.planned.plans import step_graph
 from pgraph.agents.strict import Walk
 from pgraph.core.episode import Situation, Step, Upcoming
-from pgraph.graph.ledger import Ledger
+from pgraph.graph.ledger import FactLedger
 from pgraph.graph.walker import Position
 
 
@@ -55,7 +55,7 @@ class Executor:
         """Those from before the plan, and of these steps. What an unrelated step returned must not stand in."""
         episode, made = self.situation.episode, {self._numbers[str(step.node)]: step for step in self.done}
         own = {number: made[number] for number in numbers if number in made}
-        ledger = Ledger.of(episode.given, episode.observed)
+        ledger = FactLedger.of(episode.given, episode.observed)
         for step in (*episode.steps[: len(episode.steps) - len(self.done)], *own.values()):
             step.record_in(ledger)
         return ledger.facts | {f"step{number}": step.facts for number, step in own.items()}

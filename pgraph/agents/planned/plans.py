@@ -7,7 +7,7 @@ from typing import Any
 
 from pgraph.agents.chooser import CONFIDENCE, label
 from pgraph.agents.planned.order import Plan, in_order
-from pgraph.core.json_schemas import closed, under_one_root
+from pgraph.core.tools.json_schemas import closed, under_one_root
 from pgraph.core.tools.tool import ToolSpec, schema_spec
 from pgraph.errors import suggestion
 from pgraph.graph.expressions import ALWAYS, Facts, expression, has_fact

@@ -24,7 +24,7 @@ from pgraph.evolution.refiners.llm.fitting import CHARACTERS_PER_TOKEN, fit_traj
 from pgraph.runtime.llm.budget import BudgetSpent
 from pgraph.runtime.resume.folder import OpenRun
 from pgraph.runtime.runner import Runner
-from pgraph.store.journal import Position
+from pgraph.store.journal import CallPosition
 from pgraph.training.listener import Listener
 from pgraph.training.train import Training
 
@@ -121,7 +121,7 @@ class BenchRun:
         refiner = gateway.models.get("refiner", gateway.models["solver"])
 
         async def ask(request: Request) -> Reply:
-            reply = await gateway.ask("refiner", request, Position(_learning(name), 0, 0))
+            reply = await gateway.ask("refiner", request, CallPosition(_learning(name), 0, 0))
             if reply.ending == "overflow":
                 raise InputError(f"A prompt of {name} does not fit the refiner model's window. Lower refiner_tokens.")
             self._costs[name] += Usage.of(reply)

@@ -14,7 +14,7 @@ from pgraph.store.records import Records
 
 
 @dataclass(frozen=True)
-class Part:
+class BenchPart:
     """One run of a comparison."""
 
     label: str

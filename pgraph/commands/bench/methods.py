@@ -8,7 +8,7 @@ from typing import Any
 
 from pgraph.agents.advice import Advice, Adviser
 from pgraph.commands.bench.baselines import PROMPTS
-from pgraph.commands.bench.baselines.ablations import Ablation
+from pgraph.commands.bench.baselines.ablations import AblatedAdviser
 from pgraph.commands.bench.baselines.autoguide import AutoGuide
 from pgraph.commands.bench.baselines.awm import WorkflowMemory
 from pgraph.commands.bench.baselines.expel import Expel
@@ -105,7 +105,9 @@ _TEN = [
     BenchMethod(PGRAPH, "graph", use_graph=lambda agents, graph, _: agents.of(graph), guide_calls=0.5, mode=None),
 ]
 _ABLATIONS = [
-    _with_graph(f"{scope}-{form}", partial(Ablation, local=scope == "local", generated=form != "raw"), form != "raw")
+    _with_graph(
+        f"{scope}-{form}", partial(AblatedAdviser, local=scope == "local", generated=form != "raw"), form != "raw"
+    )
     for scope in ("whole", "local")
     for form in ("raw", "generated")
 ]

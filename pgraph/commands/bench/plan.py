@@ -10,7 +10,7 @@ from typing import Any
 from pgraph.commands.bench.baselines.gepa.training import require_ready
 from pgraph.commands.bench.baselines.script import SCRIPT
 from pgraph.commands.bench.baselines.script.notation import ScriptNotation, ScriptWithSolver
-from pgraph.commands.bench.folders import Part
+from pgraph.commands.bench.folders import BenchPart
 from pgraph.commands.bench.methods import PGRAPH, BenchMethod, methods_named
 from pgraph.commands.bench.settings import BenchSettings, by_name, listed
 from pgraph.commands.bench.transfer import graph_from
@@ -231,7 +231,7 @@ def _run_plan(
 
 def _placed(plan: RunPlan, out: Path, has_parts: bool, runs: Sequence[RunPlan]) -> RunPlan:
     """In its folder, and on the test tasks that no starting graph for its environment has seen."""
-    settings, part = plan.settings, Part(plan.label, plan.seed, plan.is_one_of_seeds)
+    settings, part = plan.settings, BenchPart(plan.label, plan.seed, plan.is_one_of_seeds)
     changes: dict[str, object] = {"out": part.folder_in(out) if has_parts else out}
     changes |= part.recordings(settings)
     if len(runs) > 1:  # what a user's part remembers of one run must not reach the next

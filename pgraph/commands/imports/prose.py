@@ -24,7 +24,7 @@ from pgraph.models.text.exchanges import FOLDER, exchanges_in
 from pgraph.runtime.llm.roles import build_models
 from pgraph.runtime.resume.folder import open_run
 from pgraph.runtime.settings import Settings
-from pgraph.store.journal import Position
+from pgraph.store.journal import CallPosition
 from pgraph.store.records import Records
 from pgraph.training.held_out import SEEN, task_fingerprint
 from pgraph.training.prepare import make_settings
@@ -106,7 +106,7 @@ class _Import:
         identity = {"command": "import", "text": digest(self.text), "refiner model": asked}
         with open_run(settings, identity, models, progress) as run:
             reader = ProseReader(
-                lambda request: run.models.ask("refiner", request, Position("", 0, 0)),
+                lambda request: run.models.ask("refiner", request, CallPosition("", 0, 0)),
                 partial(_as_first_worded, run.records, subject),
                 brief,
                 self.sample,

@@ -46,7 +46,7 @@ def _with_ends(routine: _Proposal | Procedure) -> list[Node]:
     return [*[BARE_START] * (START in missing), *routine.nodes, *[BARE_END] * (END in missing)]
 
 
-class Reading(NamedTuple):
+class ReadReply(NamedTuple):
     """What came of one reply."""
 
     graph: Graph | None
@@ -71,11 +71,11 @@ class ProseReader:
     repairs: int
     constrained: bool = False
 
-    async def read(self) -> list[Reading]:
+    async def read(self) -> list[ReadReply]:
         """One for each reply. The last has no fault, unless the repairs or the budget ran out."""
         messages: list[Message] = [{"role": "user", "content": self.as_first_worded(self.brief.request(), [])}]
         schema = _Proposal.model_json_schema() if self.constrained else None
-        readings: list[Reading] = []
+        readings: list[ReadReply] = []
         replies: list[str] = []
         for _ in range(1 + self.repairs):
             try:
@@ -97,26 +97,26 @@ class ProseReader:
             messages = [*messages, {"role": "assistant", "content": said}, {"role": "user", "content": repair}]
         return readings
 
-    async def _checked(self, reply: Reply) -> Reading:
+    async def _checked(self, reply: Reply) -> ReadReply:
         if reply.ending != "cut_off" and "nodes" not in reply.text:
-            return Reading(None, ["The reply holds no JSON object with `nodes` and `edges`."])
+            return ReadReply(None, ["The reply holds no JSON object with `nodes` and `edges`."])
         try:
             graph = _Proposal.model_validate(proposals_in(reply)[0]).graph()
         except UnreadableReply as error:
-            return Reading(None, [str(error)])
+            return ReadReply(None, [str(error)])
         except ValidationError as error:
-            return Reading(None, [message for _, message in problems(error)])
+            return ReadReply(None, [message for _, message in problems(error)])
         if errors := faults.errors(graph, self.brief):
-            return Reading(None, errors)
+            return ReadReply(None, errors)
         trial = []
         if self.sample and self.sample.can_run:
             trial = await self.sample.episodes(StrictPolicy(graph), self.brief.max_steps or self.sample.env.max_steps)
-        return Reading(
+        return ReadReply(
             graph, faults.doubts(graph, self.brief, trial), trial, [each.message for each in unreadable(graph)]
         )
 
 
-def best_of(readings: Sequence[Reading]) -> Reading:
+def best_of(readings: Sequence[ReadReply]) -> ReadReply:
     """A faultless one, or else the usable one that ran best. With none usable, the last."""
     usable = [each for each in reversed(readings) if each.graph]
     return min(usable, key=lambda each: (bool(each.faults), each.badness), default=readings[-1])

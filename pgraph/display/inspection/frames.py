@@ -17,7 +17,7 @@ from pgraph.results.ablate import EdgeWorth
 
 
 @dataclass(frozen=True)
-class Frame:
+class EpisodeFrame:
     run: Run
     title: str
     old: Graph
@@ -25,7 +25,7 @@ class Frame:
     round: Round | None = None
 
     @classmethod
-    def of(cls, run: Run, round: Round) -> "Frame":
+    def of(cls, run: Run, round: Round) -> "EpisodeFrame":
         """An invalid candidate may not hold together, so its parent stands in."""
         parent = run.graphs[round.parent]
         candidate = run.graphs[round.candidate] if round.candidate and round.decision != "invalid" else parent
@@ -84,13 +84,13 @@ def _remark(worth: EdgeWorth | None) -> str:
     return f"[{worth.verdict}: {change(worth)[0]} without]" if worth.diff else f"[{worth.verdict}]"
 
 
-def frames(run: Run) -> Iterator[Frame]:
+def frames(run: Run) -> Iterator[EpisodeFrame]:
     if run.start and run.rounds:
-        yield Frame(run, "Starting graph", run.start, run.start)
-        yield from (Frame.of(run, each) for each in run.rounds)
+        yield EpisodeFrame(run, "Starting graph", run.start, run.start)
+        yield from (EpisodeFrame.of(run, each) for each in run.rounds)
     if last := retained_frame(run):
         yield last
 
 
-def retained_frame(run: Run) -> Frame | None:
-    return Frame(run, "Retained graph", run.retained, run.retained) if run.retained else None
+def retained_frame(run: Run) -> EpisodeFrame | None:
+    return EpisodeFrame(run, "Retained graph", run.retained, run.retained) if run.retained else None

@@ -12,7 +12,7 @@ from rich.console import RenderableType
 from pgraph.core.text import clip
 from pgraph.display.ablation import Ablation
 from pgraph.display.grid import Grid, figure
-from pgraph.display.inspection.frames import Frame, retained_frame
+from pgraph.display.inspection.frames import EpisodeFrame, retained_frame
 from pgraph.display.inspection.run import Played, Run
 from pgraph.display.marks import Change
 from pgraph.display.terminal import grid_lines, plain
@@ -38,7 +38,7 @@ class EdgeView(BaseModel, frozen=True):
     score: float | None
 
     @classmethod
-    def all_of(cls, frame: Frame) -> list[Self]:
+    def all_of(cls, frame: EpisodeFrame) -> list[Self]:
         views = []
         for each, use in zip(frame.overlay.edges, frame.uses, strict=True):
             _, rank, case = frame.overlay.way_of(each) or ("", None, "")

@@ -18,7 +18,7 @@ from pgraph.graph.schema import Graph
 from pgraph.runtime.resume.identity import PARTS, SCORER
 from pgraph.store.database import DATABASE
 from pgraph.store.records import RESCORED, STARTS, Records
-from pgraph.store.snapshot import Entry, Selection, Snapshot, Stage, snapshot
+from pgraph.store.snapshot import EpisodeRow, Selection, Snapshot, Stage, snapshot
 
 SCORING = ("test", "validation")
 """The phases in which methods are compared."""
@@ -32,7 +32,7 @@ _WALKS_NO_EDGE, _GUIDES_OTHERWISE = ("static:", "script:"), "ablation:"
 @dataclass(frozen=True, slots=True)
 class Played:
     run: str
-    entry: Entry
+    entry: EpisodeRow
     episode: Episode
     agent: str
     """In words."""
@@ -168,12 +168,12 @@ class Run:
         for _ in self.episodes():
             pass
 
-    def _is_other_use(self, entry: Entry) -> bool:
+    def _is_other_use(self, entry: EpisodeRow) -> bool:
         """A comparison gives one graph to several methods."""
         is_other_mode = entry.mode != self.settings.get("mode", entry.mode)
         return is_other_mode or entry.agent.startswith((*_WALKS_NO_EDGE, _GUIDES_OTHERWISE))
 
-    def _agent(self, entry: Entry) -> str:
+    def _agent(self, entry: EpisodeRow) -> str:
         if entry.agent == REACT:
             return "ReAct"
         if entry.phase == "explore":
@@ -196,6 +196,6 @@ class Run:
         return names
 
 
-def _group(name: str, row: Stage | Entry) -> tuple[str, ...]:
+def _group(name: str, row: Stage | EpisodeRow) -> tuple[str, ...]:
     """As the store groups episodes into stages."""
     return name, row.graph, row.agent if row.phase in SCORING else ""

@@ -16,7 +16,7 @@ from pgraph.core.text import clip
 from pgraph.display.grid import figure, figures
 from pgraph.display.headline import Headline
 from pgraph.display.inspection.folder import Folder
-from pgraph.display.inspection.frames import Frame
+from pgraph.display.inspection.frames import EpisodeFrame
 from pgraph.display.inspection.listings import (
     LONGEST_LINE,
     EdgeView,
@@ -118,7 +118,7 @@ class RoundView(View, frozen=True):
 
     @classmethod
     def of(cls, run: Run, round: Round, its_episodes: Selection) -> Self:
-        episodes, frame = list(map(EpisodeLine.of, run.episodes(its_episodes))), Frame.of(run, round)
+        episodes, frame = list(map(EpisodeLine.of, run.episodes(its_episodes))), EpisodeFrame.of(run, round)
         run.count_traffic()
         edges = EdgeView.all_of(frame)
         return cls(round=round, changes=run.changes(round), edges=edges, counted=frame.counted, episodes=episodes)

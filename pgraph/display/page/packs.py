@@ -10,7 +10,7 @@ from pgraph.core.episode import Step
 from pgraph.core.text import clip, compact_json, digest
 from pgraph.display.ablation import Ablation, change
 from pgraph.display.drawing import can_draw
-from pgraph.display.inspection.frames import Frame
+from pgraph.display.inspection.frames import EpisodeFrame
 from pgraph.display.inspection.run import Played, Run
 from pgraph.display.inspection.steps import Line, StepWriter, laid_out, readable
 from pgraph.display.inspection.traffic import Move, ignored_in, taken_in
@@ -46,7 +46,7 @@ class Packs:
             if self._steps_waiting >= _STEPS_IN_A_PACK:
                 self._pack_details()
 
-    def add_frame(self, frame: Frame) -> str:
+    def add_frame(self, frame: EpisodeFrame) -> str:
         """Returns the name of its pack."""
         run, overlay = frame.run, frame.overlay
         if (key := (run.name, frame.old.digest, frame.new.digest)) not in self._pictures:
@@ -144,7 +144,7 @@ def _counted(run: Run, played: Played) -> dict[str, Any]:
     return {"graph": _graph_key(run, played.entry.graph), "took": took, "ignored": ignored}
 
 
-def _picture(frame: Frame, routine: str) -> str | None:
+def _picture(frame: EpisodeFrame, routine: str) -> str | None:
     return frame.picture("svg", routine, beside_words=True).decode() if can_draw(frame.overlay, routine) else None
 
 

@@ -14,7 +14,7 @@ from pgraph.envs.loader import Wanted
 missing, set_up = hotpotqa.missing, hotpotqa.set_up
 
 
-class Question(World):
+class JudgedQuestion(World):
     def tools(self) -> Functions:
         return with_finish(hotpotqa.tools(self.task))
 
@@ -33,4 +33,4 @@ class Question(World):
 
 def environment(wanted: Wanted) -> Environment:
     plain = hotpotqa.environment(wanted)
-    return replace(plain, name="hotpotqa-judged", tools=(), score=None, world=Question, roles=["judge"])
+    return replace(plain, name="hotpotqa-judged", tools=(), score=None, world=JudgedQuestion, roles=["judge"])

@@ -30,7 +30,7 @@ class HumanEval(BaseModel):
         return Task(id=self.task_id, input=text, data=self.model_dump(exclude={"task_id"}))
 
 
-class Completion(Problem):
+class FunctionProblem(Problem):
     name = "humaneval"
     test_limits = sandbox.Limits(cpu_seconds=3)
 
@@ -43,7 +43,7 @@ class Completion(Problem):
 
 
 def missing() -> str | None:
-    return sandbox.missing(Completion.name) or not_downloaded(Completion.name, SOURCE)
+    return sandbox.missing(FunctionProblem.name) or not_downloaded(FunctionProblem.name, SOURCE)
 
 
 def set_up() -> None:
@@ -51,6 +51,6 @@ def set_up() -> None:
 
 
 def environment(wanted: Wanted) -> Environment:
-    sandbox.require(Completion.name)
+    sandbox.require(FunctionProblem.name)
     path = locate(wanted.data, SOURCE, "humaneval")
-    return coding_environment(Completion, [row.task() for row in rows(path, HumanEval)])
+    return coding_environment(FunctionProblem, [row.task() for row in rows(path, HumanEval)])

@@ -55,7 +55,7 @@ class MultiChallenge(BaseModel):
         )
 
 
-class Conversation(World):
+class Challenge(World):
     def tools(self) -> Functions:
         return [self.take_notes, self.finish]
 
@@ -101,7 +101,7 @@ def environment(wanted: Wanted) -> Environment:
         name="multichallenge",
         description=DESCRIPTION,
         tasks={"train": [task for task in tasks if task not in test], "test": test},
-        world=Conversation,
+        world=Challenge,
         roles=["judge"],
         simulated=True,
         max_steps=5,

@@ -55,7 +55,7 @@ def _specs(checkout: Path, domain: str) -> list[ToolSpec]:
     return [schema_spec(**tool["function"]) for tool in _official(checkout, domain).tools_info]
 
 
-class Conversation(World):
+class TauConversation(World):
     def __init__(self, checkout: Path, domain: str, task: Task, ask: Ask) -> None:
         super().__init__(task, ask)
         self._checkout, self._domain = checkout, domain
@@ -154,7 +154,7 @@ def environment(wanted: Wanted) -> Environment:
         description=_official(checkout, domain).wiki,
         # Airline has test tasks only, which are then split like any other pool.
         tasks={split: tasks(split) for split in ("train", "dev", "test")} if domain == "retail" else tasks("test"),
-        world=partial(Conversation, checkout, domain),
+        world=partial(TauConversation, checkout, domain),
         roles=["user"],
         simulated=True,
         distinctive=_distinctive,

@@ -15,7 +15,7 @@ from pgraph.graph.expressions import Expression, expression
 from pgraph.graph.places import expressions, reads
 from pgraph.graph.readability.meanings import unstated
 from pgraph.graph.readability.phrases import Phrases, listed, literal, spaced
-from pgraph.graph.schema import QUOTED, Graph, Node, Question
+from pgraph.graph.schema import QUOTED, Graph, Node, NodeQuestion
 
 _LONGEST_MEANING_IN_PLACE = 200
 _LONGEST_TABLE_IN_PLACE = 150
@@ -139,7 +139,7 @@ class Sentences(Phrases):
             return f" with {listed(said)}" if said else ""
         return f", giving {'; '.join(f'as {name} {value}' if name else value for name, value in values)}"
 
-    def _question(self, name: str, question: Question) -> str:
+    def _question(self, name: str, question: NodeQuestion) -> str:
         form = listed(list(map(self.quoted, question.choices)), "or") or _ANSWERS.get(question.type or "", "")
         answer = f"the answer ({form})" if form else "the answer"
         return f'Ask a person "{self.text(question.question)}", and note {answer} as {self.name(name)}.'

@@ -8,7 +8,7 @@ from typing import Any
 from pgraph.graph.expressions.facts import AbsentFact, Facts, Formula, Missing, Scope, Unknown, fact, in_brief, kind_of
 from pgraph.graph.expressions.functions import FUNCTIONS
 from pgraph.graph.expressions.grammar import no_such
-from pgraph.graph.expressions.limits import Budget
+from pgraph.graph.expressions.limits import WorkBudget
 from pgraph.graph.expressions.methods import call_method
 from pgraph.graph.expressions.operators import OPERATORS, as_key, as_text, dict_of, formatted, item_at, items_of
 
@@ -21,7 +21,7 @@ class Evaluator:
     __slots__ = ("_budget", "_scope", "_tables", "_variables")
 
     def __init__(self, tables: Mapping[ast.AST, Any], facts: Facts) -> None:
-        self._budget = Budget()
+        self._budget = WorkBudget()
         self._scope = facts if isinstance(facts, Scope) else Scope({}, facts)
         self._tables = tables
         self._variables: dict[str, Any] = {}

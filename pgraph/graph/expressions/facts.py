@@ -50,7 +50,7 @@ class Formula(NamedTuple):
     tables: Mapping[ast.AST, Any]
 
 
-class Table(dict[str, Any]):
+class LookupTable(dict[str, Any]):
     """A parameter's mapping. A file keeps its keys as text, so a number finds the key that spells it."""
 
     @classmethod

@@ -14,7 +14,7 @@ from typing import Any
 
 from pgraph.graph.expressions.decimals import as_written
 from pgraph.graph.expressions.facts import Missing, in_brief, kind_of
-from pgraph.graph.expressions.limits import MAX_DIGITS, Budget, bounded
+from pgraph.graph.expressions.limits import MAX_DIGITS, WorkBudget, bounded
 from pgraph.graph.expressions.operators import add, as_key, as_text, dict_of, items_of, refuse_nan
 from pgraph.graph.expressions.patterns import escape, find, find_all, sub
 
@@ -24,30 +24,30 @@ _DIGITS = re.compile(r"((?<!\w)[-\u2212][$€£¥]?)?((?:(?<![\w.])\.)?[0-9](?:[
 _ONE_NUMBER = re.compile(r"([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d+)?([eE][-+]?\d+)?")
 
 
-def _list(budget: Budget, items: Any = (), /) -> list[Any]:
+def _list(budget: WorkBudget, items: Any = (), /) -> list[Any]:
     budget.make_items(len(items_of(items)))
     return list(items)
 
 
-def _dict(budget: Budget, pairs: Any = (), /, **named: Any) -> dict[Any, Any]:
+def _dict(budget: WorkBudget, pairs: Any = (), /, **named: Any) -> dict[Any, Any]:
     return dict_of(budget, [*(pairs.items() if isinstance(pairs, Mapping) else items_of(pairs)), *named.items()])
 
 
-def _range(budget: Budget, first: Any, stop: Any = _NOT_GIVEN, step: Any = 1, /) -> list[int]:
+def _range(budget: WorkBudget, first: Any, stop: Any = _NOT_GIVEN, step: Any = 1, /) -> list[int]:
     numbers = range(bounded(first)) if stop is _NOT_GIVEN else range(bounded(first), bounded(stop), step)
     budget.make_items(len(numbers))
     return list(numbers)
 
 
-def _enumerate(budget: Budget, items: Any, /, start: Any = 0) -> list[Any]:
+def _enumerate(budget: WorkBudget, items: Any, /, start: Any = 0) -> list[Any]:
     return list(enumerate(_list(budget, items), bounded(start)))
 
 
-def _zip(budget: Budget, /, *lists: Any) -> list[Any]:
+def _zip(budget: WorkBudget, /, *lists: Any) -> list[Any]:
     return list(zip(*(_list(budget, items) for items in lists), strict=False))
 
 
-def _unique(budget: Budget, items: Any, /) -> list[Any]:
+def _unique(budget: WorkBudget, items: Any, /) -> list[Any]:
     """The items without repeats, in order."""
 
     def frozen(value: Any) -> Any:
@@ -62,21 +62,21 @@ def _unique(budget: Budget, items: Any, /) -> list[Any]:
     return list(firsts.values())
 
 
-def _next(budget: Budget, items: Any, default: Any = _NOT_GIVEN, /) -> Any:
+def _next(budget: WorkBudget, items: Any, default: Any = _NOT_GIVEN, /) -> Any:
     first = next(items if isinstance(items, Iterator) else iter(_list(budget, items)), default)
     if first is _NOT_GIVEN:
         raise ValueError("next() found no item, and has no default")
     return first
 
 
-def _sum(budget: Budget, items: Any, /, start: Any = 0) -> Any:
+def _sum(budget: WorkBudget, items: Any, /, start: Any = 0) -> Any:
     items = _list(budget, items)
     if all(isinstance(item, int | float) for item in (start, *items)):
         return bounded(as_written(lambda *numbers: sum(numbers), start, *items))
     return reduce(partial(add, budget), items, start)
 
 
-def _ranks(budget: Budget, items: list[Any], key: Key) -> list[Any]:
+def _ranks(budget: WorkBudget, items: list[Any], key: Key) -> list[Any]:
     ranks = list(map(key, items)) if key else items
     budget.read(ranks)
     refuse_nan(*ranks)
@@ -86,13 +86,13 @@ def _ranks(budget: Budget, items: list[Any], key: Key) -> list[Any]:
     return ranks
 
 
-def _sorted(budget: Budget, items: Any, /, *, key: Key = None, reverse: Any = False) -> list[Any]:
+def _sorted(budget: WorkBudget, items: Any, /, *, key: Key = None, reverse: Any = False) -> list[Any]:
     items = _list(budget, items)
     rank = _ranks(budget, items, key).__getitem__
     return [items[index] for index in sorted(range(len(items)), key=rank, reverse=bool(reverse))]
 
 
-def _pick(pick: Any, budget: Budget, first: Any, /, *more: Any, key: Key = None, default: Any = _NOT_GIVEN) -> Any:
+def _pick(pick: Any, budget: WorkBudget, first: Any, /, *more: Any, key: Key = None, default: Any = _NOT_GIVEN) -> Any:
     items = _list(budget, (first, *more) if more else first)
     if items:
         return items[pick(range(len(items)), key=_ranks(budget, items, key).__getitem__)]
@@ -107,7 +107,7 @@ def _number(value: Any) -> Any:
     return bounded(value)
 
 
-def _round(_: Budget, number: Any, /, ndigits: Any = None) -> Any:
+def _round(_: WorkBudget, number: Any, /, ndigits: Any = None) -> Any:
     if ndigits is not None and abs(_number(ndigits)) > MAX_DIGITS:
         raise ValueError(f"round() takes at most {MAX_DIGITS} digits")
     if ndigits is None:
@@ -115,7 +115,7 @@ def _round(_: Budget, number: Any, /, ndigits: Any = None) -> Any:
     return bounded(as_written(partial(round, ndigits=operator.index(ndigits)), _number(number)))
 
 
-def _convert(kind: type, budget: Budget, value: Any, /) -> Any:
+def _convert(kind: type, budget: WorkBudget, value: Any, /) -> Any:
     budget.read(value)
     try:
         number = kind(value)
@@ -124,7 +124,7 @@ def _convert(kind: type, budget: Budget, value: Any, /) -> Any:
     return bounded(number)
 
 
-def _first_number(budget: Budget, text: Any, fallback: Any = _NOT_GIVEN, /) -> Any:
+def _first_number(budget: WorkBudget, text: Any, fallback: Any = _NOT_GIVEN, /) -> Any:
     """The first number in the text, as 1200.5 in `"$1,200.50"`. With none, it is the fallback, or else unknown."""
     if isinstance(text, int | float) and not isinstance(text, bool):
         return text
@@ -141,7 +141,7 @@ def _first_number(budget: Budget, text: Any, fallback: Any = _NOT_GIVEN, /) -> A
     return _convert(int if digits.lstrip("-").isdigit() else float, budget, digits)
 
 
-def _from_json(budget: Budget, text: Any, /) -> Any:
+def _from_json(budget: WorkBudget, text: Any, /) -> Any:
     """The value that a JSON text holds."""
     if not isinstance(text, str):
         raise ValueError(f"from_json() reads text, not {kind_of(text)}")
@@ -154,32 +154,32 @@ def _from_json(budget: Budget, text: Any, /) -> Any:
     return value
 
 
-def _date(budget: Budget, value: Any) -> date:
+def _date(budget: WorkBudget, value: Any) -> date:
     try:
         return datetime.fromisoformat(as_text(budget, value).strip()).date()
     except ValueError:
         raise ValueError(f"{in_brief(value)} is not a date such as 2025-01-31") from None
 
 
-def _to_json(budget: Budget, value: Any, /) -> str:
+def _to_json(budget: WorkBudget, value: Any, /) -> str:
     """The value as JSON text."""
     return as_text(budget, value, partial(json.dumps, ensure_ascii=False))
 
 
-def _days_between(budget: Budget, start: Any, end: Any) -> int:
+def _days_between(budget: WorkBudget, start: Any, end: Any) -> int:
     """Calendar days between two ISO dates, negative if `end` is earlier. Times and zones are ignored."""
     return (_date(budget, end) - _date(budget, start)).days
 
 
-def _default(_: Budget, value: Any, fallback: Any, /) -> None:
+def _default(_: WorkBudget, value: Any, fallback: Any, /) -> None:
     """The value, or the fallback if it reads an absent fact, key or item, or is null."""
 
 
-def _known(_: Budget, value: Any, /) -> None:
+def _known(_: WorkBudget, value: Any, /) -> None:
     """Whether the fact, key or item is there, and is not null."""
 
 
-def _field(_: Budget, name: Any, /) -> None:
+def _field(_: WorkBudget, name: Any, /) -> None:
     """The fact of this name, which may have spaces, as in `field("Order ID")`."""
 
 

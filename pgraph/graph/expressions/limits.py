@@ -24,7 +24,7 @@ _LARGEST = 10**MAX_DIGITS
 _UNITS_BETWEEN_CLOCK_READINGS = 1000
 
 
-class Budget:
+class WorkBudget:
     """Work is paid for before it is done, wherever it can be far larger than its inputs."""
 
     __slots__ = ("_deadline", "_next_check", "spent")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pgraph.graph.expressions.facts import in_brief, kind_of
-from pgraph.graph.expressions.limits import CHARACTERS_PER_UNIT, Budget
+from pgraph.graph.expressions.limits import CHARACTERS_PER_UNIT, WorkBudget
 from pgraph.graph.expressions.operators import items_of, key_in
 
 _PADDING = ("center", "ljust", "rjust", "zfill")
@@ -22,7 +22,7 @@ DICT_METHODS = ("get", "keys", "values", "items")
 METHODS = frozenset({*TEXT_METHODS, *LIST_METHODS, *DICT_METHODS})
 
 
-def call_method(budget: Budget, owner: Any, name: str, /, *arguments: Any, **named: Any) -> Any:
+def call_method(budget: WorkBudget, owner: Any, name: str, /, *arguments: Any, **named: Any) -> Any:
     if isinstance(owner, str) and name in TEXT_METHODS:
         return _text_method(budget, owner, name, arguments, named)
     if isinstance(owner, list | tuple) and name in LIST_METHODS:
@@ -39,7 +39,7 @@ def call_method(budget: Budget, owner: Any, name: str, /, *arguments: Any, **nam
     raise ValueError(f"{kind_of(owner)} has no method {name}()")
 
 
-def _text_method(budget: Budget, text: str, name: str, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
+def _text_method(budget: WorkBudget, text: str, name: str, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
     budget.spend(len(text) // CHARACTERS_PER_UNIT)
     match arguments or tuple(named.values()):
         case [parts] if name == "join":

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from pgraph.graph.expressions.decimals import as_written
-from pgraph.graph.expressions.facts import Missing, Table, Unknown, in_brief, kind_of
-from pgraph.graph.expressions.limits import CHARACTERS_PER_UNIT, MAX_DIGITS, SCALARS, TOO_LARGE, Budget, bounded
+from pgraph.graph.expressions.facts import LookupTable, Missing, Unknown, in_brief, kind_of
+from pgraph.graph.expressions.limits import CHARACTERS_PER_UNIT, MAX_DIGITS, SCALARS, TOO_LARGE, WorkBudget, bounded
 
 MAX_WIDTH = 1000
 
@@ -20,7 +20,7 @@ _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _NUMBER = re.compile(r"[-+]?\d{1,30}(\.\d{1,30})?", re.ASCII)
 
 
-def add(budget: Budget, left: Any, right: Any) -> Any:
+def add(budget: WorkBudget, left: Any, right: Any) -> Any:
     if isinstance(left, str) and isinstance(right, str):
         budget.make_text(len(left) + len(right))
     elif isinstance(left, list | tuple) and type(left) is type(right):
@@ -30,7 +30,7 @@ def add(budget: Budget, left: Any, right: Any) -> Any:
     return operator.add(left, right)
 
 
-def _multiply(budget: Budget, left: Any, right: Any) -> Any:
+def _multiply(budget: WorkBudget, left: Any, right: Any) -> Any:
     repeated, times = (right, left) if isinstance(left, int) else (left, right)
     if not isinstance(times, int) or not isinstance(repeated, str | list | tuple):
         return _calculate("*", operator.mul, left, right)
@@ -56,20 +56,20 @@ def _power(base: Any, exponent: Any) -> Any:
     return power
 
 
-def _merge(budget: Budget, left: Any, right: Any) -> dict[Any, Any]:
+def _merge(budget: WorkBudget, left: Any, right: Any) -> dict[Any, Any]:
     if not isinstance(left, Mapping) or not isinstance(right, Mapping):
         raise ValueError(f"| joins two dicts, not {kind_of(left)} and {kind_of(right)}")
     return dict_of(budget, [*left.items(), *right.items()])
 
 
-def dict_of(budget: Budget, pairs: Collection[Any]) -> dict[Any, Any]:
+def dict_of(budget: WorkBudget, pairs: Collection[Any]) -> dict[Any, Any]:
     made = {}
     for key, value in pairs:
         made[as_key(budget, key)] = value
     return made
 
 
-def as_key(budget: Budget, key: Any) -> Any:
+def as_key(budget: WorkBudget, key: Any) -> Any:
     budget.spend(1)
     if isinstance(key, list | dict):
         raise ValueError(f"{kind_of(key)} cannot be the key of a dict")
@@ -109,23 +109,23 @@ def _refuse_twin(value: Any, others: Iterable[Any]) -> None:
         raise Unknown(f"{in_brief(value)} is {kind_of(value)}, but {in_brief(twin)} is {kind_of(twin)}")
 
 
-def key_in(budget: Budget, whole: Mapping[Any, Any], key: Any) -> Any:
+def key_in(budget: WorkBudget, whole: Mapping[Any, Any], key: Any) -> Any:
     """The key to look up. One that misses only by its type must not pass for one that is not there."""
     if as_key(budget, key) in whole or (isinstance(key, str) and _spelt(key) is None):
         return key
     budget.spend(len(whole) // 10)
-    if isinstance(whole, Table) and (twin := _twin(key, whole)) is not None:
+    if isinstance(whole, LookupTable) and (twin := _twin(key, whole)) is not None:
         return twin
     _refuse_twin(key, whole)
     return key
 
 
-def _is(_: Budget, left: Any, right: Any) -> bool:
+def _is(_: WorkBudget, left: Any, right: Any) -> bool:
     _refuse_twin(left, [right])
     return left is right
 
 
-def _compare(operation: Operation, budget: Budget, left: Any, right: Any) -> Any:
+def _compare(operation: Operation, budget: WorkBudget, left: Any, right: Any) -> Any:
     if type(left) is float or type(right) is float or type(left) not in SCALARS or type(right) not in SCALARS:
         refuse_nan(left, right)
         if type(left) not in SCALARS and type(right) not in SCALARS:
@@ -140,7 +140,7 @@ def _compare(operation: Operation, budget: Budget, left: Any, right: Any) -> Any
         raise Unknown(f"{kind_of(left)} cannot be compared with {kind_of(right)}") from None
 
 
-def _is_in(budget: Budget, part: Any, whole: Any) -> bool:
+def _is_in(budget: WorkBudget, part: Any, whole: Any) -> bool:
     refuse_nan(part)
     if isinstance(whole, Mapping):
         return key_in(budget, whole, part) in whole
@@ -164,7 +164,7 @@ def items_of(value: Any) -> Collection[Any]:
     return value
 
 
-def item_at(budget: Budget, whole: Any, place: Any) -> Any:
+def item_at(budget: WorkBudget, whole: Any, place: Any) -> Any:
     if isinstance(whole, list | tuple | str):
         if isinstance(place, slice):
             return budget.made(whole[place])
@@ -180,14 +180,14 @@ def item_at(budget: Budget, whole: Any, place: Any) -> Any:
     return whole[key]
 
 
-def as_text(budget: Budget, value: Any, write: Callable[[Any], str] = str) -> str:
+def as_text(budget: WorkBudget, value: Any, write: Callable[[Any], str] = str) -> str:
     budget.read(value)
     text = write(value)
     budget.make_text(len(text))
     return text
 
 
-def formatted(budget: Budget, value: Any, spec: str) -> str:
+def formatted(budget: WorkBudget, value: Any, spec: str) -> str:
     budget.spend(len(spec))
     if any(float(digits) > MAX_WIDTH for digits in re.findall(r"\d+", spec)):
         raise ValueError(f"a format's width or precision is over {MAX_WIDTH:,}")

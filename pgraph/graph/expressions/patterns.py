@@ -9,7 +9,7 @@ from re import _parser
 from typing import Any
 
 from pgraph.graph.expressions.facts import in_brief, kind_of
-from pgraph.graph.expressions.limits import Budget
+from pgraph.graph.expressions.limits import WorkBudget
 from pgraph.graph.expressions.operators import as_text
 
 MAX_PATTERN_SIZE = 10_000
@@ -19,7 +19,7 @@ r"""Outside a raw string, \b and \1 reach a pattern as control characters."""
 _GROUP_IN_REPLACEMENT = re.compile(r"\\(?:g<|\d)")
 
 
-def find(budget: Budget, pattern: Any, text: Any) -> str:
+def find(budget: WorkBudget, pattern: Any, text: Any) -> str:
     """The first group of the first match, or the whole match if there is no group. With no match, empty text."""
     for match in _matches(budget, pattern, text):
         found: str = budget.made(match[1 if match.re.groups else 0] or "")
@@ -27,7 +27,7 @@ def find(budget: Budget, pattern: Any, text: Any) -> str:
     return ""
 
 
-def find_all(budget: Budget, pattern: Any, text: Any) -> list[Any]:
+def find_all(budget: WorkBudget, pattern: Any, text: Any) -> list[Any]:
     """A list with each match, or its one group, or the list of its groups if there are several."""
     found = []
     for match in _matches(budget, pattern, text):
@@ -36,7 +36,7 @@ def find_all(budget: Budget, pattern: Any, text: Any) -> list[Any]:
     return found
 
 
-def sub(budget: Budget, pattern: Any, replacement: Any, text: Any) -> str:
+def sub(budget: WorkBudget, pattern: Any, replacement: Any, text: Any) -> str:
     r"""The text with each match replaced. `\1` stands for the first group."""
     import regex
 
@@ -59,7 +59,7 @@ def sub(budget: Budget, pattern: Any, replacement: Any, text: Any) -> str:
     return replaced
 
 
-def _matches(budget: Budget, pattern: Any, text: Any) -> Iterator[Any]:
+def _matches(budget: WorkBudget, pattern: Any, text: Any) -> Iterator[Any]:
     if not isinstance(pattern, str) or not isinstance(text, str):
         raise ValueError(f"a pattern and what it searches are text, not {kind_of(pattern)} and {kind_of(text)}")
     budget.read(text)
@@ -81,7 +81,7 @@ def _matches(budget: Budget, pattern: Any, text: Any) -> Iterator[Any]:
             return
 
 
-def escape(budget: Budget, text: Any, /) -> str:
+def escape(budget: WorkBudget, text: Any, /) -> str:
     """A pattern that matches just this text."""
     escaped: str = budget.made(re.escape(as_text(budget, text)))
     return escaped

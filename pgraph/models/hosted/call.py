@@ -13,7 +13,7 @@ _KEPT_ALIVE = 3600.0
 """Seconds for which a stream may carry nothing but signs of life."""
 
 
-class Call:
+class HostedCall:
     """`body` is in the provider's own shape. Of a stream, it has only the parts that pgraph reads."""
 
     def __init__(self, fields: dict[str, Any], call_id: str, priced: bool) -> None:

@@ -10,7 +10,7 @@ from pgraph.core.privacy import redact
 from pgraph.core.profile import Profile, family_of, profile_for
 from pgraph.core.text import clip
 from pgraph.models.hosted import symptoms, turns
-from pgraph.models.hosted.call import Call
+from pgraph.models.hosted.call import HostedCall
 from pgraph.models.hosted.failures import is_silence, outcome_of
 from pgraph.models.hosted.listing import Listing
 from pgraph.models.hosted.options import Options
@@ -82,7 +82,7 @@ class HostedModel(Model):
         marks_cache = goes_on and self._profile.append_only and self._has_cache_marks
         payload = Payload(replace(request, params={}), self._profile, marks_cache)
         fields = payload.fields | self._options.fields(request)
-        call = Call(fields, request.id, priced=bool(self.price) and not self._own_price)
+        call = HostedCall(fields, request.id, priced=bool(self.price) and not self._own_price)
         started = time.monotonic()
         try:
             reply = await self._reply(request, call, payload)
@@ -96,10 +96,10 @@ class HostedModel(Model):
             return replace(reply, cause=f"It may take {room} tokens, thinking included. {fix}")
         return self._examined(request, reply)
 
-    async def _send(self, call: Call) -> Any:
+    async def _send(self, call: HostedCall) -> Any:
         return await call.response()
 
-    async def _reply(self, request: Request, call: Call, payload: Payload) -> Reply:
+    async def _reply(self, request: Request, call: HostedCall, payload: Payload) -> Reply:
         try:
             response = await self._send(call)
         except Exception as error:  # noqa: BLE001 - litellm's errors share no base class
@@ -118,7 +118,7 @@ class HostedModel(Model):
         tokens = {"input_tokens": usage.prompt_tokens, "output_tokens": usage.completion_tokens}
         return replace(reply, **tokens, usd=usd or self._usd(usage))
 
-    def _require_stream(self, call: Call) -> None:
+    def _require_stream(self, call: HostedCall) -> None:
         if call.ignored_stream:
             raise Adapted(self._options.stop_streaming(), maybe_billed=True) from None
 
@@ -145,7 +145,7 @@ class HostedModel(Model):
             raise Refused(_NO_PARSER, maybe_billed=True)
         return replace(reply, ending="malformed", cause="the server could not read the call")
 
-    def _failure(self, error: Exception, request: Request, call: Call) -> Reply:
+    def _failure(self, error: Exception, request: Request, call: HostedCall) -> Reply:
         self._require_stream(call)
         if is_silence(error):
             fix = f"Allow more with --set {self._setting}.timeout=N."

@@ -13,7 +13,7 @@ from pgraph.core.progress import Progress
 from pgraph.errors import InputError, PgraphError
 from pgraph.runtime.llm.budget import Budget
 from pgraph.runtime.settings import Settings
-from pgraph.store.journal import Journal, Position
+from pgraph.store.journal import CallPosition, Journal
 
 ROLE = "solver"
 MODEL = "your agent"
@@ -80,7 +80,7 @@ class Meter:
         wanted = Usage(calls=self._largest.calls * self._episodes, usd=self._largest.usd * self._episodes)
         self._budget.require(wanted, "another call of your agent")
 
-    def store(self, at: Position, usage: Usage) -> None:
+    def store(self, at: CallPosition, usage: Usage) -> None:
         self._journal.add_reported(ROLE, MODEL, at, usage)
         self._progress.spent(self._budget.spent)
 
@@ -89,7 +89,7 @@ class Account:
     """What one episode has reported."""
 
     def __init__(self, meter: Meter, episode: Episode, repeat: int) -> None:
-        self._meter, self._episode, self._at = meter, episode, Position(episode.task_id, repeat, 0)
+        self._meter, self._episode, self._at = meter, episode, CallPosition(episode.task_id, repeat, 0)
         self._loop = asyncio.get_running_loop()
         self._unstored: list[Usage] = []
         self.stop: PgraphError | None = None

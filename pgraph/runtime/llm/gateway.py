@@ -17,7 +17,7 @@ from pgraph.runtime.llm.budget import Budget
 from pgraph.runtime.llm.diagnosis import IN_DOUBT, Diagnosis
 from pgraph.runtime.llm.retries import Tries
 from pgraph.runtime.llm.throttle import Throttle
-from pgraph.store.journal import Journal, Position
+from pgraph.store.journal import CallPosition, Journal
 
 _Attempt = tuple[Reply, Callable[[], None]]
 """A reply, and what stores it for replay."""
@@ -42,7 +42,7 @@ class ModelGateway:
         self._broken: dict[Role, PgraphError] = {}
         self._noted: set[str] = set()
 
-    async def ask(self, role: Role, request: Request, at: Position) -> Reply:
+    async def ask(self, role: Role, request: Request, at: CallPosition) -> Reply:
         request = request.without_secrets()
         asked = [at, role, request.messages, [tool.declaration for tool in request.tools], request.schema]
         key = digest([*asked, request.params] if request.params else asked)
@@ -57,7 +57,7 @@ class ModelGateway:
             raise InputError(f"{self._named(role)} has answered no task. The last met {reply.fault.rstrip('.')}.{fix}")
         return reply
 
-    async def _fresh(self, role: Role, request: Request, at: Position) -> Reply:
+    async def _fresh(self, role: Role, request: Request, at: CallPosition) -> Reply:
         self._budget.require(Usage(calls=1))  # nobody should be asked for a reply that cannot be used
         await self.models[role].admit(request)
         # A role's first call goes alone, so that a wrong key costs one call.
@@ -68,7 +68,7 @@ class ModelGateway:
                 return reply
         return await self._diagnosed(role, request, at)
 
-    async def _diagnosed(self, role: Role, request: Request, at: Position) -> Reply:
+    async def _diagnosed(self, role: Role, request: Request, at: CallPosition) -> Reply:
         """A fault of the set-up is never stored, so that a resumed run asks again once it is mended."""
         reply, store = await self._retried(role, request, at)
         if control := self._diagnoses[role].control(request, reply, at.task, role == "solver" and at.step == 0):
@@ -83,7 +83,7 @@ class ModelGateway:
             self._progress.trouble(f"{self._named(role)} met {reply.fault}")
         return reply
 
-    async def _retried(self, role: Role, request: Request, at: Position) -> _Attempt:
+    async def _retried(self, role: Role, request: Request, at: CallPosition) -> _Attempt:
         tries = Tries(self._retries, bool(self._working), partial(self._wait, role))
         try:
             async for attempt in tries.attempts():
@@ -98,7 +98,7 @@ class ModelGateway:
             self._break(role, InputError(f"{self._named(role)} refused the call: {cause}"))
         raise self._broken[role]
 
-    async def _attempt(self, role: Role, request: Request, at: Position) -> _Attempt:
+    async def _attempt(self, role: Role, request: Request, at: CallPosition) -> _Attempt:
         model, whole = self.models[role], request
         request = model.within(whole, self._budget.usd_left, self._budget.tokens_left)
         most_usd = max(model.most_usd(request), self._surprise_usd[role])

@@ -22,11 +22,11 @@ _FREE_IN_A_CALL = {*FREE_TO_CHANGE, "methods", "repeats", "seeds", "progress"}
 _COMMANDS = {f"{name}{ending}" for name in ("evolve", "bench", "run", "ablate") for ending in ("", "_async")}
 _LARGEST_PARSED = 200_000
 
-_loaded: dict[int, tuple[object, "Source"]] = {}
+_loaded: dict[int, tuple[object, "SourceFile"]] = {}
 """By a module's spec. What runs is the file as it was imported, whatever has been saved over it since."""
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     digest: str
     """Comments, layout, and the budget in a call of pgraph are not in it."""
     names: frozenset[str] = frozenset()
@@ -35,7 +35,7 @@ class Source(NamedTuple):
     """As paths with no ending. A function may import one only later, or in another process."""
 
 
-def loaded_sources() -> Iterator[tuple[Path, Source]]:
+def loaded_sources() -> Iterator[tuple[Path, SourceFile]]:
     for module in list(sys.modules.values()):
         attributes = getattr(module, "__dict__", {})
         if isinstance(file := attributes.get("__file__"), str) and file.endswith(".py") and is_own_file(file):
@@ -45,9 +45,9 @@ def loaded_sources() -> Iterator[tuple[Path, Source]]:
             yield path, _loaded[id(load)][1]
 
 
-def with_neighbours(paths: Iterable[Path]) -> dict[Path, Source]:
+def with_neighbours(paths: Iterable[Path]) -> dict[Path, SourceFile]:
     """These files, and those beside them that they import."""
-    found: dict[Path, Source] = {}
+    found: dict[Path, SourceFile] = {}
     waiting = list(paths)
     while waiting:
         if (path := waiting.pop()) not in found and os.path.isfile(path) and is_own_file(str(path)):  # noqa: PTH113
@@ -57,23 +57,25 @@ def with_neighbours(paths: Iterable[Path]) -> dict[Path, Source]:
     return found
 
 
-def source_of(path: Path) -> Source:
+def source_of(path: Path) -> SourceFile:
     try:
         return _parsed(path.read_bytes())
     except OSError:
-        return Source("unreadable")
+        return SourceFile("unreadable")
 
 
 @lru_cache(maxsize=1024)
-def _parsed(raw: bytes) -> Source:
+def _parsed(raw: bytes) -> SourceFile:
     with suppress(SyntaxError, ValueError, RecursionError):
         if len(raw) <= _LARGEST_PARSED:
             module = ast.parse(raw)
             for node in ast.walk(module):
                 if isinstance(node, ast.Call) and _is_a_command(node.func):
                     node.keywords = [each for each in node.keywords if each.arg not in _FREE_IN_A_CALL]
-            return Source(digest(ast.dump(module)), frozenset(_texts_of_constants(module)), frozenset(_imports(module)))
-    return Source(hashlib.sha256(raw).hexdigest()[:20])
+            return SourceFile(
+                digest(ast.dump(module)), frozenset(_texts_of_constants(module)), frozenset(_imports(module))
+            )
+    return SourceFile(hashlib.sha256(raw).hexdigest()[:20])
 
 
 def _is_a_command(function: ast.expr) -> bool:

@@ -9,7 +9,7 @@ from pgraph.graph.neighbourhood import two_hops
 
 
 @dataclass(frozen=True)
-class Ablation(PaperAdviser):
+class AblatedAdviser(PaperAdviser):
     """No `when` is resolved, and a step that matches no node gets the whole graph, as published."""
 
     local: bool

@@ -4,7 +4,7 @@ from pgraph.commands.bench.baselines import PROMPTS
 from pgraph.commands.bench.baselines.method import Experience, Method
 from pgraph.commands.bench.baselines.retrieval import Index
 from pgraph.commands.bench.baselines.texts import (
-    Form,
+    ReplyForm,
     bounded,
     fitting,
     form_request,
@@ -19,12 +19,12 @@ from pgraph.core.text import clip
 _SELECTED = 3
 
 
-class Guideline(Form):
+class Guideline(ReplyForm):
     context: str = bounded(maxLength=200)
     guideline: str = bounded(maxLength=240)
 
 
-class Selection(Form):
+class GuidelineChoice(ReplyForm):
     context: str = bounded(maxLength=160)
     numbers: list[int] = bounded(maxItems=_SELECTED)
 
@@ -53,8 +53,8 @@ class AutoGuide(Method):
                 steps=[step_line(step) for step in episode.steps[-3:]],
                 most=_SELECTED,
             )
-            reply = await situation.ask("guide", form_request(prompt, Selection, self._constrained))
-            if selection := read_reply(reply, Selection):
+            reply = await situation.ask("guide", form_request(prompt, GuidelineChoice, self._constrained))
+            if selection := read_reply(reply, GuidelineChoice):
                 chosen = [shortlist[number - 1] for number in selection.numbers if 0 < number <= len(shortlist)]
         return listing("Guidelines for the present situation:", chosen[:_SELECTED], self._room)
 

@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from pgraph.commands.bench.baselines.method import Experience, Method
-from pgraph.commands.bench.baselines.texts import Form, bounded, fitting, groups, listing
+from pgraph.commands.bench.baselines.texts import ReplyForm, bounded, fitting, groups, listing
 
 _SUCCESSES_IN_A_CALL = 8
 
 
-class Workflow(Form):
+class InducedWorkflow(ReplyForm):
     goal: str = bounded(maxLength=160)
     steps: list[Annotated[str, bounded(maxLength=120)]] = bounded(minItems=2, maxItems=8)
 
@@ -16,8 +16,8 @@ class Workflow(Form):
         return "\n  ".join([self.goal, *(f"{number}. {step}" for number, step in enumerate(self.steps, 1))])
 
 
-class Workflows(Form):
-    workflows: list[Workflow] = bounded(minItems=1, maxItems=3)
+class Workflows(ReplyForm):
+    workflows: list[InducedWorkflow] = bounded(minItems=1, maxItems=3)
 
 
 class WorkflowMemory(Method):

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from pgraph.commands.bench.baselines.method import Experience, Method
 from pgraph.commands.bench.baselines.retrieval import Index
-from pgraph.commands.bench.baselines.texts import Form, bounded, example, groups, listing, task_text
+from pgraph.commands.bench.baselines.texts import ReplyForm, bounded, example, groups, listing, task_text
 from pgraph.core.episode import Situation
 
 _MOST_INSIGHTS = 20
@@ -16,13 +16,13 @@ _SUCCESSES_IN_A_CALL = 8
 _EXAMPLES = 2
 
 
-class Operation(Form):
+class Operation(ReplyForm):
     operation: Annotated[Literal["ADD", "EDIT", "UPVOTE", "DOWNVOTE"], BeforeValidator(lambda name: str(name).upper())]
     number: int | None = None
     insight: Annotated[str, bounded(maxLength=240), BeforeValidator(lambda text: text or "")] = ""
 
 
-class Operations(Form):
+class Operations(ReplyForm):
     operations: list[Operation] = bounded(minItems=1, maxItems=4)
 
 

@@ -5,14 +5,14 @@ from itertools import pairwise
 from typing import Annotated
 
 from pgraph.commands.bench.baselines.method import Experience, Method
-from pgraph.commands.bench.baselines.texts import Form, bounded, listing
+from pgraph.commands.bench.baselines.texts import ReplyForm, bounded, listing
 from pgraph.core.episode import Episode, Situation
 from pgraph.graph.schema import START
 
 _STEPS_OF_PATH = 8
 
 
-class Rules(Form):
+class Rules(ReplyForm):
     rules: list[Annotated[str, bounded(maxLength=200)]] = bounded(minItems=1, maxItems=8)
 
 

@@ -4,7 +4,7 @@ import math
 
 from pgraph.commands.bench.baselines.method import Experience, Method
 from pgraph.commands.bench.baselines.retrieval import Index, best_first
-from pgraph.commands.bench.baselines.texts import Form, bounded, listing, step_line, task_text
+from pgraph.commands.bench.baselines.texts import ReplyForm, bounded, listing, step_line, task_text
 from pgraph.core.episode import Episode, Situation
 
 _RECALLED = 3
@@ -12,7 +12,7 @@ _DAYS = 2
 """How long all of training counts as, on the forgetting curve."""
 
 
-class Summary(Form):
+class Summary(ReplyForm):
     summary: str = bounded(maxLength=400)
 
 

@@ -19,7 +19,7 @@ def _closed(schema: dict[str, Any]) -> None:
     schema.update(required=list(schema["properties"]), additionalProperties=False)
 
 
-class Form(BaseModel):
+class ReplyForm(BaseModel):
     """A constrained reply has every field and no other. A free one is read more leniently."""
 
     model_config = ConfigDict(json_schema_extra=_closed)

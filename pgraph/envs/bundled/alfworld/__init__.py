@@ -41,7 +41,7 @@ _GAME_FILES = "*/*/game.tw-pddl"
 _GOAL = re.compile(r'Your task is to: [^"]+')
 
 
-class Game:
+class HouseholdGame:
     """One loaded game, and the tools that play it."""
 
     won = False
@@ -117,7 +117,7 @@ class Game:
 class Household(World):
     def __init__(self, folder: Path, task: Task, ask: Ask) -> None:
         super().__init__(task, ask)
-        self._path, self._game = folder / task.id / "game.tw-pddl", Game()
+        self._path, self._game = folder / task.id / "game.tw-pddl", HouseholdGame()
 
     @property
     def over(self) -> bool:  # type: ignore[override]

@@ -7,7 +7,7 @@ from typing import Any
 
 from pgraph.core.environment import Environment
 from pgraph.core.task import Splits, Task
-from pgraph.envs.bundled.bfcl.conversation import Conversation
+from pgraph.envs.bundled.bfcl.conversation import BfclConversation
 from pgraph.envs.bundled.bfcl.wheel import find_wheel, missing, module, records, set_up
 from pgraph.envs.loader import Wanted
 
@@ -72,7 +72,7 @@ def environment(wanted: Wanted) -> Environment:
         name="bfcl",
         description=DESCRIPTION,
         tasks={split: _balanced(scenarios[_SCENARIOS[split]])[:count] for split, count in counts},
-        world=partial(Conversation, wheel),
+        world=partial(BfclConversation, wheel),
         simulated=True,
         thread_safe=False,  # the simulators share module-level records and mpmath's precision
         distinctive=lambda task: [task.id],

@@ -12,7 +12,7 @@ from pgraph.envs.bundled.bfcl.simulators import CHECKERS, Simulators, parse_call
 from pgraph.envs.bundled.bfcl.wheel import module
 
 
-class Conversation(World):
+class BfclConversation(World):
     def __init__(self, wheel: Path, task: Task, ask: Ask) -> None:
         super().__init__(task, ask)
         self._wheel = wheel

@@ -22,7 +22,7 @@ class Rule(Schema):
     calls: list[str]
 
 
-class Request(Schema):
+class RequestKind(Schema):
     about: str
     phrasings: list[str]
     rules: list[Rule]
@@ -32,7 +32,7 @@ class Industry(Schema):
     prefix: str
     look_ups: dict[str, LookUp]
     actions: dict[str, str]
-    requests: dict[str, Request]
+    requests: dict[str, RequestKind]
 
     @property
     def first_look_up(self) -> str:

@@ -29,19 +29,19 @@ class Unreadable(Exception):
     """The fault lies in the agent's files, not in the machine."""
 
 
-class Verdict(BaseModel):
+class CriterionVerdict(BaseModel):
     number: int
     evidence: str = ""
     holds: bool
 
 
 def _verdicts_on(count: int) -> Any:
-    def complete(verdicts: list[Verdict]) -> list[Verdict]:
+    def complete(verdicts: list[CriterionVerdict]) -> list[CriterionVerdict]:
         if sorted(verdict.number for verdict in verdicts) != list(range(1, count + 1)):
             raise ValueError(f"each number from 1 to {count} needs exactly one verdict")
         return verdicts
 
-    return create_model("Verdicts", verdicts=(Annotated[list[Verdict], AfterValidator(complete)], ...))
+    return create_model("Verdicts", verdicts=(Annotated[list[CriterionVerdict], AfterValidator(complete)], ...))
 
 
 class Office(Workshop):

@@ -61,7 +61,7 @@ class Condition(NamedTuple):
         return bool(found > self.value) == (self.relation == "is over")
 
 
-class Rule(NamedTuple):
+class HouseRule(NamedTuple):
     conditions: tuple[Condition, ...]
     remedy: str
 
@@ -90,8 +90,8 @@ class Fee:
 
 
 @dataclass(frozen=True)
-class Policy:
-    rules: tuple[Rule, ...]
+class HousePolicy:
+    rules: tuple[HouseRule, ...]
     shares: tuple[float, ...]
     """About how much of all claims each rule decides."""
     fee: Fee
@@ -112,7 +112,7 @@ def written(tool: str, fee: float | None = None) -> str:
 
 
 @cache
-def draw_policy(seed: int) -> Policy:
+def draw_policy(seed: int) -> HousePolicy:
     draw = random.Random(f"house-rules:policy:{seed}")
     sample, left = [draw_case(draw) for _ in range(_SAMPLE)], set(range(_SAMPLE))
 
@@ -127,14 +127,14 @@ def draw_policy(seed: int) -> Policy:
     for place, remedy in enumerate(remedies):
         least, most = _RARE if place in rare else _COMMON
         while True:
-            rule = Rule(_conditions(draw, place in cued), remedy)
+            rule = HouseRule(_conditions(draw, place in cued), remedy)
             decided = left.intersection(*map(meeting, rule.conditions))
             if least <= len(decided) / _SAMPLE <= most and len(decided) <= len(left) / 5:
                 break
         left -= decided
         rules.append(rule)
         shares.append(len(decided) / _SAMPLE)
-    return Policy(tuple(rules), tuple(shares), _fee(draw))
+    return HousePolicy(tuple(rules), tuple(shares), _fee(draw))
 
 
 def _conditions(draw: random.Random, is_cued: bool) -> tuple[Condition, ...]:

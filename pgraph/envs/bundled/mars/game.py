@@ -49,7 +49,7 @@ class _GameOver(Exception):
     """The controller would play on after the end."""
 
 
-class Game:
+class MarsGame:
     def __init__(self, checkout: Path, variant: str, seed: int) -> None:
         self._mars = mars = private_modules(checkout, variant, seed)
         mars.worldgen.generate_world = partial(find_map(checkout, variant, seed).lay_out, mars.objects)

@@ -10,7 +10,7 @@ from pgraph.core.model import Ask
 from pgraph.core.task import Score, Task
 from pgraph.core.tools.tool import Functions, tool
 from pgraph.core.world import World
-from pgraph.envs.bundled.mars.game import Game, Sight
+from pgraph.envs.bundled.mars.game import MarsGame, Sight
 from pgraph.envs.bundled.mars.maps import LENGTH
 
 Placed = Literal["stone", "table", "furnace", "plant"]
@@ -35,7 +35,7 @@ class Player(World):
         return (self.look, *actions, *moves)
 
     async def start(self) -> str:
-        self._game = Game(self._checkout, self._variant, self.task.data["map"])
+        self._game = MarsGame(self._checkout, self._variant, self.task.data["map"])
         return self.task.input
 
     @tool(effect="read", observer=True)

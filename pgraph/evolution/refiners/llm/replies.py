@@ -6,9 +6,9 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from pgraph.core.json_schemas import closed
 from pgraph.core.model import Reply
 from pgraph.core.text import clip, find_object
+from pgraph.core.tools.json_schemas import closed
 from pgraph.documents.files import well_formed
 from pgraph.documents.schema import Place, problems
 from pgraph.evolution.parts import UnreadableReply

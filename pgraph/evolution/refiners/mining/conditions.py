@@ -11,7 +11,7 @@ from pgraph.core.episode import Episode
 from pgraph.core.tools.tool import FINISH
 from pgraph.evolution.refiners.mining.readings import RARE, FactReading, Reader, Readings, is_number, literal
 from pgraph.evolution.refiners.mining.rules import round_number_between
-from pgraph.graph.ledger import Ledger
+from pgraph.graph.ledger import FactLedger
 
 _READING_VERBS = {
     *("get", "list", "search", "find", "check", "look", "lookup", "read", "view", "fetch", "show", "query"),
@@ -53,7 +53,7 @@ def conditions(episodes: Sequence[Episode], read: Reader, good: Runs) -> Iterato
     calls: defaultdict[str, list[_Call]] = defaultdict(list)
     sources: defaultdict[str, set[str]] = defaultdict(set)
     for number, episode in enumerate(episodes):
-        ledger, before = Ledger.of(episode.given, episode.observed), frozenset[str]()
+        ledger, before = FactLedger.of(episode.given, episode.observed), frozenset[str]()
         for step in episode.steps:
             if step.tool and step.error != "reply":
                 calls[step.tool].append(_Call(1 << number, before, read(ledger.facts | {"arguments": step.arguments})))

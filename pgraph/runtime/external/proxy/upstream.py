@@ -9,7 +9,7 @@ import aiohttp
 
 from pgraph.core.model import Adapted, Reply, Request
 from pgraph.core.privacy import redact
-from pgraph.models.hosted.call import Call
+from pgraph.models.hosted.call import HostedCall
 from pgraph.models.hosted.model import HostedModel
 from pgraph.models.library import litellm
 from pgraph.runtime.external.proxy.errors import HttpError
@@ -26,7 +26,7 @@ class Upstream(HostedModel):
         if self._session:
             await self._session.close()
 
-    async def _send(self, call: Call) -> Any:
+    async def _send(self, call: HostedCall) -> Any:
         """A plain server needs no translation, and litellm's client costs several times as much as all the rest."""
         spec, listing, fields = self._spec, self._listing, call.fields
         is_plain = listing.provider in _KEYS and not (listing.entry or spec.params or "/responses/" in fields["model"])
@@ -46,7 +46,7 @@ class Upstream(HostedModel):
         call.body = json.loads(text)
         return litellm.ModelResponse(**call.body)
 
-    def _failure(self, error: Exception, request: Request, call: Call) -> Reply:
+    def _failure(self, error: Exception, request: Request, call: HostedCall) -> Reply:
         if note := self._options.adapt(str(error), call.fields, request.params):
             raise Adapted(note) from None
         cause: BaseException | None = error

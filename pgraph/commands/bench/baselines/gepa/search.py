@@ -15,7 +15,7 @@ from pgraph.core.task import Task
 from pgraph.core.text import digest
 from pgraph.errors import InputError
 from pgraph.runtime.runner import Runner
-from pgraph.store.journal import Position
+from pgraph.store.journal import CallPosition
 from pgraph.training.modes import Agents
 from pgraph.training.prepare import Experiment
 
@@ -109,7 +109,7 @@ class GepaSearch:
     async def _reflect(self, prompt: Any) -> str:
         self._runner.progress.stage(f"{GEPA} reflects")
         request = Request([{"role": "user", "content": prompt}])
-        reply = await self._runner.models.ask("refiner", request, Position(f"{GEPA} learns", 0, self.reflections))
+        reply = await self._runner.models.ask("refiner", request, CallPosition(f"{GEPA} learns", 0, self.reflections))
         if reply.ending == "overflow":
             raise InputError(f"A prompt of {GEPA} does not fit the refiner model's window. Lower refiner_tokens.")
         self.reflections += 1

@@ -1,6 +1,6 @@
 """Steps per second against Inspect AI's ReAct agent, and memory with many episodes in flight.
 
-    python experiments/throughput.py
+    python experiments/speed/throughput.py
 
 The model is simulated: a server on loopback that replies after 50 ms. Each arm runs in a process of its own, once on
 a few episodes so that imports and first calls are out of the way, and then timed. The arms take turns, five

@@ -81,7 +81,7 @@ class TestRealGames:
 
     def test_games_at_once_do_not_disturb_each_other(self, solved):
         env, games = solved
-        pairs = [(alfworld.Game(), *games[index]) for index in (0, 1)]
+        pairs = [(alfworld.HouseholdGame(), *games[index]) for index in (0, 1)]
         for game, task, _ in pairs:
             game.begin(env.world.args[0] / task.id / "game.tw-pddl")
         for step in range(4):

@@ -18,7 +18,7 @@ class Started(BaseModel, frozen=True):
 
 def init(folder: str | Path = ".", /) -> Started:
     """If any of the files exists, none is written."""
-    targets = {Path(folder, name): files(__package__) / "starter" / source for name, source in _TEMPLATES.items()}
+    targets = {Path(folder, name): files(__package__) / source for name, source in _TEMPLATES.items()}
     if taken := [path for path in targets if os.path.lexists(path)]:
         raise InputError(f"{taken[0]} exists already, so nothing was written. Give a new folder: pgraph init DIR")
     for path, source in targets.items():

@@ -345,7 +345,7 @@ def _unknown_is_false(branch, scope, verdicts):
     ("mode", "rule", "without"),
     [
         (scored, "graph.branches._judged", _unknown_is_false),
-        (scored, "graph.ledger.Ledger.record", lambda ledger, tool, facts: ledger.facts.update(facts)),
+        (scored, "graph.ledger.FactLedger.record", lambda ledger, tool, facts: ledger.facts.update(facts)),
         (scored, "runtime.tools.call.declared_error", lambda result: ""),
         (guided, "core.chat.transcript.declared_error", lambda result: ""),
         (strict, "agents.strict.read_answer", lambda answer, *_: answer),

@@ -1,7 +1,7 @@
 """Steps per second of strict execution and of LangGraph, on the same graph, tools and cases.
 
     pip install langgraph langgraph-checkpoint-sqlite
-    python experiments/strict_speed.py
+    python experiments/speed/strict_speed.py
 
 A step is a tool call. The graph computes: it reads a list from text, works through it, and keeps a sum.
 The LangGraph side is written by hand and as lean as it can be: plain nodes and conditional

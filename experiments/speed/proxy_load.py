@@ -1,7 +1,7 @@
 """Requests a second and memory of `pgraph proxy`, beside LiteLLM's own proxy, against a mock that answers at once.
 
-    python experiments/proxy_load.py --peer /path/to/venv/bin/litellm
-    python experiments/proxy_load.py --requests 100000 --only mock
+    python experiments/speed/proxy_load.py --peer /path/to/venv/bin/litellm
+    python experiments/speed/proxy_load.py --requests 100000 --only mock
 
 The peer is `litellm[proxy]`, in a virtual environment of its own. Each proxy is one process. Every conversation is new
 and has four requests, each of which goes upstream: the graph advises and checks preconditions, and has no automatic

@@ -1,6 +1,6 @@
 """How long a report on 10,000 episodes and a graph of 131 nodes takes to build, and to open in Chromium.
 
-python experiments/report_speed.py [FOLDER]
+python experiments/speed/report_speed.py [FOLDER]
 
 The run is a real `evolve` with a scripted model. With FOLDER, it is kept there and reused.
 """

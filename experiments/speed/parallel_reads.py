@@ -1,6 +1,6 @@
 """How long a plan of four independent slow reads takes, beside one read and four in a row. The model is scripted.
 
-python experiments/parallel_reads.py
+python experiments/speed/parallel_reads.py
 """
 
 import argparse

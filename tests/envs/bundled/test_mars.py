@@ -10,7 +10,7 @@ import pytest
 from pgraph.api.environments import true_rules
 from pgraph.envs.bundled import mars
 from pgraph.envs.bundled.mars.checkout import find_checkout, private_modules
-from pgraph.envs.bundled.mars.game import Game
+from pgraph.envs.bundled.mars.game import MarsGame
 from pgraph.envs.bundled.mars.maps import official_env
 from pgraph.errors import InputError
 from tests.support.gold import load, play
@@ -73,12 +73,14 @@ def test_games_of_different_worlds_can_take_turns(checkout):
             if other:
                 other.control(other.controller.mine, "stone", 1)
 
-    assert list(sights(Game(checkout, "all", 1))) == list(sights(Game(checkout, "all", 1), Game(checkout, "tasks", 1)))
+    assert list(sights(MarsGame(checkout, "all", 1))) == list(
+        sights(MarsGame(checkout, "all", 1), MarsGame(checkout, "tasks", 1))
+    )
 
 
 def test_a_stored_map_plays_as_the_engines_own(checkout):
-    Game(checkout, "all", 1)
-    game, env = Game(checkout, "all", 1), official_env(private_modules(checkout, "all", 1), 1)
+    MarsGame(checkout, "all", 1)
+    game, env = MarsGame(checkout, "all", 1), official_env(private_modules(checkout, "all", 1), 1)
     for action in ["move_left", "do", "move_up"] * 3:
         seen, info = game.act(action), env.step(env.action_names.index(action))[-1]
     assert (game._env.info["semantic"] == info["semantic"]).all() and seen["health"] == info["inventory"]["health"]
