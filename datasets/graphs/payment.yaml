@@ -1,14 +1,13 @@
-# pgraph's own form, with a loop, an error edge and a postcondition.
-format: 1
+# A graph with a loop, an error edge and a postcondition.
 name: payment
 description: Collect an invoice by card, and hand it to a person if that fails.
 nodes:
   - {id: Start, type: STATE}
   - {id: read_invoice, description: Get the amount that is still due.}
-  - {id: charge_card, action: "charge_card(invoice_id, amount=due)"}
-  - {id: check_payment}
-  - {id: send_receipt, postcondition: receipt_sent}
-  - {id: escalate}
+  - {id: charge_card, description: Charge the card for what is due., action: "charge_card(invoice_id, amount=due)"}
+  - {id: check_payment, description: See whether the payment has settled.}
+  - {id: send_receipt, description: Mail the receipt., postcondition: receipt_sent}
+  - {id: escalate, description: Hand the invoice to a person.}
   - {id: End, type: STATE}
 edges:
   - {source: Start, target: read_invoice}

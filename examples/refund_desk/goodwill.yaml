@@ -3,10 +3,12 @@ description: You work at a shop's refund desk. A customer who keeps an order may
 root: hold
 nodes:
   hold:
+    description: Stop the order from being sent again.
     action: hold_order(ticket, order_id)
     edges: [{to: pay}]
   pay:
-    ask: {amount: "How much was the customer promised?"}
+    description: Pay what the customer was promised.
+    ask: {amount: {question: "How much was the customer promised?", type: number}}
     action: refund(ticket, order_id, amount)
     edges: [{to: refunded}]
   refunded:

@@ -47,7 +47,7 @@ def test_the_examples_pass_and_every_edge_is_taken(cli, arguments):
 
 
 def test_accuracy_heat_entropy_and_escalations(cli):
-    result = cli("test", edited("parcel.yaml", "value > 100", "value > 300"), *PARCEL, "--json")
+    result = cli("test", edited("parcel.yaml", "value: 100", "value: 300"), *PARCEL, "--json")
     cases = json.loads(result.stdout)["cases"]
     assert result.exit_code == 1
     assert [cases[name] for name in ("path_accuracy", "outcome_accuracy", "edge_coverage")] == [3 / 4, 1 / 2, 3 / 5]
@@ -64,7 +64,7 @@ def test_accuracy_heat_entropy_and_escalations(cli):
 
 
 def test_scenarios_break_an_invariant_that_the_cases_miss(cli):
-    careless = edited("parcel.yaml", '"lost" and value > 100', '"lost" and value > 100 or value > 450')
+    careless = edited("parcel.yaml", "value > resend_limit", "value > resend_limit or value > 450")
     report = pgraph.test(careless, "parcel_cases.yaml", tools="parcel_tools.py", scenarios=200)
     [failure] = report.scenarios.failures
     assert (report.status, report.cases.failed) == ("failed", 0)
@@ -183,7 +183,7 @@ def test_bad_options(cli, arguments, message):
 
 
 def test_diff_names_the_change_and_what_it_reroutes(cli):
-    new = edited("parcel.yaml", "value > 100", "value >= 100")
+    new = edited("parcel.yaml", "value > resend_limit", "value >= resend_limit")
     found = pgraph.diff("parcel.yaml", new, "parcel_cases.yaml", tools="parcel_tools.py", scenarios=400)
     [change], [case], [scenario] = found.changes, found.cases, found.scenarios
     assert change.startswith("~ edge look_up -> escalate: when")

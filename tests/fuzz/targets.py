@@ -137,7 +137,8 @@ def _runs(shape):
 def targets():
     """Writes to the working folder."""
     payment = pgraph.check(GRAPHS / "payment.yaml").graph
-    sop, suite = (GRAPHS / "parcel.yaml").read_text(), (GRAPHS / "parcel_cases.yaml").read_text()
+    sop = (Path(__file__).parents[1] / "support" / "format_1" / "parcel.yaml").read_text()
+    suite = (GRAPHS / "parcel_cases.yaml").read_text()
     records = [{"id": n, "input": f"Add {n}", "answer": n, "facts": {"n": n}, "data": {"a": 1}} for n in range(4)]
     table = 'Title\nid;Question;answer;facts\n01;"a; b";3,5;{}\n02;c;1.000,25;\n03;d;x;"{""a"": 1}"\n'
     arguments = json.dumps({"id": "A1", "amount": 12.5, "items": [{"n": 1}]})

@@ -14,7 +14,7 @@ from pgraph.documents.parser import parse_yaml
 from pgraph.documents.safe_yaml import to_yaml
 from tests.conftest import ROOT
 
-PARCEL = (ROOT / "datasets/graphs/parcel.yaml").read_text()
+PARCEL = (ROOT / "tests/support/format_1/parcel.yaml").read_text()
 
 
 def load(content, name="g.yaml"):

@@ -186,9 +186,6 @@ def test_a_file_says_format_1_only_if_the_first_release_runs_it_rightly(node, wh
     assert not {"run", "set", "ask"} & in_json["nodes"][0].keys() and "procedures" not in in_json
 
 
-@pytest.mark.parametrize(
-    ("path", "digest"),
-    [("datasets/graphs/parcel.yaml", "b320b9e225f0e4a1"), ("examples/refund_desk/goodwill.yaml", "fe4ac3060b167638")],
-)
-def test_a_graph_of_format_1_keeps_its_digest(pytestconfig, path, digest):
-    assert pgraph.load_graph(pytestconfig.rootpath / path).digest == digest
+@pytest.mark.parametrize(("name", "digest"), [("parcel", "b320b9e225f0e4a1"), ("goodwill", "fe4ac3060b167638")])
+def test_a_graph_of_format_1_keeps_its_digest(pytestconfig, name, digest):
+    assert pgraph.load_graph(pytestconfig.rootpath / f"tests/support/format_1/{name}.yaml").digest == digest

@@ -111,6 +111,7 @@ def test_a_run_that_waits_goes_on_and_repeats_no_write(read):
     with closing(sqlite3.connect("waiting/run.db")) as db, db:
         db.execute("UPDATE run SET value = json_set(value, '$.workspace', ?) WHERE key = 'identity'", [workspace])
     settings = {"out": "waiting", "max_steps": 100, "guards": {"workspace": workspace, "max_seconds": 600}}
+    settings["graph"] = Path(__file__).parents[1] / "support" / "format_1" / "refund.yaml"
     pgraph.approve("waiting", by="dana")
     with pytest.raises(pgraph.InputError, match=r"differs in: .*tools.*--reuse waiting"):
         start("strict", "A2", **settings)
