@@ -27,7 +27,13 @@ class Checked(BaseModel, frozen=True):
     nodes: int
     edges: int
     warnings: list[str]
-    """Likely mistakes, and then code with no meaning."""
+    """Likely mistakes."""
+    readability: list[str]
+    """Code with no meaning in words."""
+
+    @property
+    def findings(self) -> list[str]:
+        return [*self.warnings, *self.readability]
 
 
 def check(
@@ -59,8 +65,10 @@ def check(
     if errors:
         raise InputError("\n".join(map(file.describe, errors)))
     with collector_paused():
-        warnings = [file.describe(warning) for warning in (*checks.warnings(graph), *unreadable(graph))]
-    return Checked(graph=graph, nodes=len(graph.all_nodes), edges=len(graph.all_edges), warnings=warnings)
+        warnings = [file.describe(warning) for warning in checks.warnings(graph)]
+        readability = [file.describe(warning) for warning in unreadable(graph)]
+    nodes, edges = len(graph.all_nodes), len(graph.all_edges)
+    return Checked(graph=graph, nodes=nodes, edges=edges, warnings=warnings, readability=readability)
 
 
 def _specs(tools: Mapping[str, Tool]) -> dict[str, ToolSpec]:

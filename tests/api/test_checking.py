@@ -36,16 +36,17 @@ def test_each_warning_has_its_line_and_none_blocks(cli):
     Path("s.yaml").write_text(SOP)
     result = cli("check", "s.yaml", "--json")
     assert result.exit_code == 0
-    found = json.loads(result.stdout)["warnings"]
-    assert found[5].startswith("s.yaml:6: In the `when` of look -> wait, the number 100 has no name.")
-    assert found[:5] == [
+    found = json.loads(result.stdout)
+    assert found["readability"][0].startswith("s.yaml:6: In the `when` of look -> wait, the number 100 has no name.")
+    assert found["warnings"] == [
         "s.yaml:9: The node 'wait' is in a loop with no exit (again, wait).",
         "s.yaml:13: The node 'stuck' is a dead end.",
         "s.yaml:14: The node 'lonely' cannot be reached from 'look'.",
         "s.yaml:3: The node 'look' has a gap: no edge applies when value is 50.",
         "s.yaml:7: The edge look -> end when value > 200 is shadowed: look -> wait when value > 100 comes first.",
     ]
-    assert "warning: s.yaml:13:" in cli("check", "s.yaml").stdout
+    shown = cli("check", "s.yaml").stdout
+    assert "warning: s.yaml:13:" in shown and found["readability"][0] in shown
 
 
 @pytest.mark.parametrize(

@@ -191,7 +191,7 @@ def test_real_airline_runs_give_a_small_graph_with_nothing_of_the_customers(real
     learned = learn(path, "graph.yaml", tools=path.with_name("airline_tools.json"))
     assert (learned.runs, learned.tasks) == (200, 50)
     assert {"cancel_reservation", "update_reservation_flights"} <= learned.graph.by_id.keys()
-    assert learned.edges <= 3 * learned.nodes and not pgraph.check("graph.yaml").warnings
+    assert learned.edges <= 3 * learned.nodes and not pgraph.check("graph.yaml").findings
     text = Path("graph.yaml").read_text()
     assert not [run for run in json.loads(path.read_text()) if run["info"]["task"]["user_id"] in text]
 

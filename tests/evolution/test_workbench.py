@@ -186,7 +186,7 @@ def test_an_old_graph_is_rewritten_for_a_reader_and_must_make_the_same_calls():
     result = evolve(model, graph="old.yaml", rounds=1)
     assert "Warning: " in text_of(model.requests[0]) and "8 episodes differ" in answers(model)[0]
     assert [(each.decision, each.rewrite) for each in result.rounds] == [("accepted", True)]
-    assert not pgraph.check(result.graph).warnings
+    assert not pgraph.check(result.graph).findings
     assert evolve(refiner(), graph="old.yaml", rounds=2).rounds == result.rounds
 
 

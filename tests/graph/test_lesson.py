@@ -21,7 +21,7 @@ def test_the_example_is_readable_and_runs(advice_only):
     def renew() -> None: ...
 
     Path("example.yaml").write_text(re.search(r"```yaml\n(.*?)```", language(advice_only), re.DOTALL)[1])
-    assert pgraph.check("example.yaml").warnings == []
+    assert pgraph.check("example.yaml").findings == []
     tools = [get_loan, resend, renew]
     assert pgraph.run("example.yaml", tools, request="Renew L2 and L20.").answer == "You owe 5.5"
     assert pgraph.run("example.yaml", tools, request="Renew L20.").episode.tools == ["get_loan", "resend", "renew"]

@@ -27,5 +27,5 @@ def check(graph: str, as_json: bool, **options: Any) -> None:
 
 
 def _lines(checked: "Checked") -> Iterator[str]:
-    warnings = "".join(f"warning: {warning}\n" for warning in checked.warnings)
-    yield f"{warnings}{checked.nodes} nodes, {checked.edges} edges, no errors, warnings: {len(checked.warnings)}."
+    warnings = "".join(f"warning: {warning}\n" for warning in checked.findings)
+    yield f"{warnings}{checked.nodes} nodes, {checked.edges} edges, no errors, warnings: {len(checked.findings)}."
