@@ -1,5 +1,6 @@
 """The one list of personal fields, and the keys that errors and settings carry beside the environment's secrets."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -26,6 +27,12 @@ _IN_TEXT = re.compile(
     r"|(?<=Bearer )[\w.~+/=-]{16,}",
     re.IGNORECASE,
 )
+_NAMED_VALUE = re.compile(
+    r"""(?<![\w-])(?P<name>[\w-]{1,40})[\\"']{0,4} ?[:=]"""
+    r"""(?= ?[\\"']{0,4}(?:Bearer )?(?P<value>[\w.~+/=-]{12,4096}))"""
+)
+_LETTERS_AND_DIGITS = re.compile(r"(?=.*\d)(?=.*[a-df-z])", re.IGNORECASE)
+"""A number, which may have an exponent, is no key."""
 _IN_ADDRESS = re.compile(
     rf"{_USER_INFO}|(?<!version=)(?<==)[^&#]+"
     r"|(?<=[^/]/)(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{20,}(?=[/?]|$)"  # a token as a part of the path
@@ -80,6 +87,23 @@ def _without_token(found: re.Match[str]) -> str:
     name = found["name"] or ""
     is_ordinary = name.lower().endswith("_key=") and not is_secret_name(name[1:-1])  # such as `project_key`
     return found[0] if is_ordinary or MASK.fullmatch(found[0].removeprefix(name)) else name + HIDDEN
+
+
+def without_keys(record: Any) -> Any:
+    """Another process wrote it, so its secrets are in no variable here, and are known by the names of their fields."""
+    text = json.dumps(record, default=str)
+    named = {each["value"] for each in _NAMED_VALUE.finditer(text) if is_secret_name(each["name"])}
+    for secret in sorted(filter(_LETTERS_AND_DIGITS.match, named), key=len, reverse=True):
+        text = text.replace(secret, HIDDEN)
+    return _without_tokens(json.loads(text))
+
+
+def _without_tokens(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {name: _without_tokens(each) for name, each in data.items()}
+    if isinstance(data, list):
+        return list(map(_without_tokens, data))
+    return _IN_TEXT.sub(_without_token, data) if isinstance(data, str) else data
 
 
 def without_secrets(setting: Any) -> Any:

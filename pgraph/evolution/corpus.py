@@ -37,7 +37,7 @@ class Corpus:
         """Unless `whole`, runs keep only what mining needs."""
         corpus = cls()
         for path in files:
-            for log in read_logs(path, score):
+            for log in read_logs(path, score, for_a_model=whole):
                 corpus._add(log, whole)
         return corpus
 

@@ -9,7 +9,7 @@ import pytest
 import pgraph
 from pgraph.formats.logs import ScoreFile, log_files, read_logs
 from tests.formats.samples import DESK
-from tests.support.scripted import say
+from tests.support.scripted import Scripted, say, text_of
 
 ASK = "Where is my parcel?"
 MADE = [("unlock", {"box": 1}, "No such box", True), ("track", {"box": 2}, '{"state": "late"}', False)]
@@ -382,3 +382,15 @@ def test_a_whole_mcp_result_is_read_as_what_it_holds(result, facts, as_sent):
     [episode] = episodes(saved("runs.json", [{"messages": messages, "score": 1}]))
     step = episode.steps[0]
     assert (step.facts, step.error) == (facts or {}, None if facts else "tool") and "content" not in step.observation
+
+
+def test_keys_of_the_process_that_wrote_a_log_reach_no_model():
+    key, password = "sk-live-4f9a8b7c6d5e", "hunter2hunter2"
+    found = {"api_key": key, "note": f"Use {key}.", "url": f"https://desk:{password}@example.com", "state": "late"}
+    messages = [USER, called(1, "track", {}), {"role": "tool", "tool_call_id": "c1", "content": json.dumps(found)}]
+    edits = {"add_nodes": [{"id": "track"}], "add_edges": [{"source": "Start", "target": "track"}]}
+    edits["add_edges"].append({"source": "track", "target": "End"})
+    model = Scripted(lambda body: say(json.dumps(edits)))
+    pgraph.learn(saved("runs.json", [{"messages": messages, "score": 1}]), model=model)
+    sent = text_of(model.requests[0])
+    assert '"late"' in sent and key not in sent and password not in sent

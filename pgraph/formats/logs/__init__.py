@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pgraph.core.chat.messages import text_of, value_of
 from pgraph.core.chat.transcript import Transcript
 from pgraph.core.episode import Episode
+from pgraph.core.privacy import without_keys
 from pgraph.documents.schema import field_name
 from pgraph.errors import InputError
 from pgraph.formats.logs.fields import MESSAGES, TASKS, Record, first, id_text
@@ -30,11 +31,11 @@ class Log(NamedTuple):
     """Their declarations, if the record has them."""
 
 
-def read_logs(path: Path, score: str | ScoreFile | None = None) -> Iterator[Log | None]:
+def read_logs(path: Path, score: str | ScoreFile | None = None, for_a_model: bool = False) -> Iterator[Log | None]:
     """`score` is the records' field, or a second file. None stands for a run that broke off, with no true score."""
     for place, record in records_in(path):
         try:
-            yield _log(record, place, score)
+            yield _log(without_keys(record) if for_a_model else record, place, score)
         except ValueError as error:
             raise InputError(f"{place}: {error}.") from None
 
