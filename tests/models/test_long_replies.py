@@ -10,7 +10,7 @@ from tests.models.test_troubles import SCRIPT, Notes, run
 from tests.support import parcels
 from tests.support.families import output_message, response
 from tests.support.scripted import Scripted, call, say
-from tests.support.server import completion, failure
+from tests.support.server import Raw, completion, failure
 
 pytestmark = pytest.mark.slow
 TOO_LARGE = "Request too large for m in organization o on tokens per min (TPM): Limit 30000, Requested 45000."
@@ -18,7 +18,7 @@ TOO_LARGE = "Request too large for m in organization o on tokens per min (TPM): 
 
 @pytest.fixture(autouse=True)
 def keys(isolated, monkeypatch):
-    for provider in ("OPENAI", "DEEPSEEK", "OPENROUTER"):
+    for provider in ("OPENAI", "ANTHROPIC", "DEEPSEEK", "OPENROUTER"):
         monkeypatch.setenv(f"{provider}_API_KEY", "not-a-real-key")
 
 
@@ -102,6 +102,38 @@ def test_a_rate_limit_that_no_wait_mends_stops_the_run_at_once(serve, complaint)
     with pytest.raises(pgraph.InputError, match=complaint[:14]):
         run(server, retries=None)
     assert len(server.requests) <= 2
+
+
+def claudes_limit(message, status=429, headers=None, **error):
+    body = {"type": "error", "error": {"type": "rate_limit_error", "message": message, **error}}
+    return Raw(status, body, {"retry-after": "0", **(headers or {})})
+
+
+def a_minute(kind, left):
+    message = f"This request would exceed your organization's rate limit of 8,000 {kind} tokens per minute."
+    return claudes_limit(message, headers={f"anthropic-ratelimit-{kind}-tokens-remaining": str(left)})
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("fault", "stop", "cause"),
+    [
+        (claudes_limit("Paused.", details={"error_code": "enforced_spend_limit_reached"}), "InputError", "no credit"),
+        (claudes_limit("You have reached your specified API usage limits.", 400), "InputError", "no credit"),
+        (a_minute("input", left=8000), "InputError", "does not fit"),
+        (a_minute("input", left=1000), "Stopped", "unavailable"),
+    ],
+)
+def test_only_those_of_anthropics_limits_that_pass_are_waited_for(serve, fault, stop, cause, stream):
+    with pytest.raises(getattr(pgraph, stop), match=cause):
+        run(serve(lambda body: fault), {"name": "anthropic/claude-next", "params": {"stream": stream}})
+
+
+def test_the_room_shrinks_to_what_claude_may_write_in_a_minute(serve):
+    server = serve(lambda body: a_minute("output", left=8000) if body["max_tokens"] > 8000 else failure(401))
+    with pytest.raises(pgraph.InputError):
+        refine(server, "anthropic/claude-next")
+    assert [body["max_tokens"] for body in server.requests][1:] == [8000]
 
 
 def test_a_turn_that_cannot_go_back_stops_the_run_though_others_like_it_did(serve):

@@ -10,14 +10,19 @@ import httpx
 from pgraph.core.model import Ending, Refused, Reply, Unavailable
 from pgraph.models.library import litellm
 
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|insufficient (credits|balance)", re.I)
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit balance is too low|insufficient (credits|balance)"
+    r"|enforced_spend_limit_reached|reached your (specified )?(workspace )?API usage limit",
+    re.I,
+)
 _OVERFLOW = re.compile(
     r"context[ _](length|window|size|limit)|prompt is too long|input is too long|too many (input )?tokens"
     r"|maximum (model|prompt) length|exceeds the maximum number of tokens",
     re.I,
 )
-_OVER_THE_RATE = re.compile(r"request too large", re.I)
+_OVER_THE_RATE = re.compile(r"request too large|extra usage is required for long context", re.I)
 """One request has more tokens than the account may use in a minute, so no wait helps."""
+_A_MINUTE = re.compile(r"rate limit\b.* of ([\d,]+) (input|output) tokens per minute")
 _NO_QUOTA = re.compile(r"per[ -]?day|limit: 0\b", re.I)
 _FILTERED = re.compile(
     r"content[ _](filter|policy|exists risk|management policy)|(was|been) flagged|(bio|cyber)_policy"
@@ -69,6 +74,22 @@ def stated_window(complaint: str) -> int | None:
     return int(match[1]) if match else None
 
 
+def stated_output_rate(complaint: str) -> int | None:
+    """The tokens that replies may have in a minute, if a server named them."""
+    match = _A_MINUTE.search(complaint)
+    return int(match[1].replace(",", "")) if match and match[2] == "output" else None
+
+
+def _was_refused_at_rest(error: Exception, text: str) -> bool:
+    """Anthropic words a request that is too large like one that came too soon. Then the whole allowance is left."""
+    if not (match := _A_MINUTE.search(text)):
+        return False
+    with suppress(TypeError, ValueError, KeyError):
+        left = getattr(error, "litellm_response_headers", {})[f"anthropic-ratelimit-{match[2]}-tokens-remaining"]
+        return int(left) >= int(match[1].replace(",", ""))
+    return False
+
+
 def _is_unreadable(error: Exception) -> bool:
     causes = list(_chain(error))
     is_refusal = any(type(each).__name__.endswith("StatusError") for each in causes)
@@ -78,7 +99,7 @@ def _is_unreadable(error: Exception) -> bool:
 def _ending(error: Exception, status: int | None, text: str, has_begun: bool) -> Ending | None:
     if _MALFORMED.search(text):
         return "malformed"
-    if status in (413, 429) and _OVER_THE_RATE.search(text):
+    if status in (413, 429) and (_OVER_THE_RATE.search(text) or _was_refused_at_rest(error, text)):
         return "overflow"
     # An error within a stream has no status of its own, and litellm gives it 500.
     if status in _PASSING_STATUSES or ((status or 0) >= 500 and not has_begun):

@@ -7,7 +7,7 @@ from typing import Any
 
 from pgraph.core.model import Request, Role
 from pgraph.core.profile import Profile
-from pgraph.models.hosted.failures import stated_window
+from pgraph.models.hosted.failures import stated_output_rate, stated_window
 from pgraph.models.hosted.listing import Listing
 from pgraph.models.spec import ModelSpec
 
@@ -102,6 +102,8 @@ class Options:
     def _shrink(self, complaint: str, sent: int) -> str:
         if window := stated_window(complaint):
             room, cause = window // 4, f"takes a window of {window} tokens"
+        elif rate := stated_output_rate(complaint):
+            room, cause = rate, f"may write {rate} tokens a minute"
         elif _ON_THE_LIMIT.search(complaint) or re.search(rf"\b{sent}\b", complaint):
             stated = [
                 each for each in map(int, re.findall(r"\b\d{4,6}\b", complaint)) if _SMALLEST_LIMIT <= each < sent
