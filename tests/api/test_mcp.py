@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import pgraph
+from pgraph.core.tools.results import unpacked
 from pgraph.core.tools.tool import schema_spec
 from pgraph.runtime.external import mcp_shapes
 from pgraph.runtime.external.mcp import McpTools
@@ -78,8 +79,11 @@ def test_resources_links_and_older_schemas_are_read(mcp):
 
     uri = "file:///a.txt"
     resource = types.EmbeddedResource(type="resource", resource=types.TextResourceContents(uri=uri, text="Inside."))
-    assert mcp_shapes.text_of(resource) == f"[resource {uri}]\nInside."
-    assert uri in mcp_shapes.text_of(types.ResourceLink(type="resource_link", uri=uri, name="a"))
+    link = types.ResourceLink(type="resource_link", uri=uri, name="a")
+    image = types.ImageContent(type="image", data="R0lGODlh", mime_type="image/gif")
+    for by_alias in (True, False):
+        whole = types.CallToolResult(content=[resource, link, image]).model_dump(mode="json", by_alias=by_alias)
+        assert unpacked(whole) == f"[resource {uri}]\nInside.\n[link to a, {uri}]\ndata:image/gif;base64,R0lGODlh"
 
     old = {
         "$schema": "http://json-schema.org/draft-07/schema#",

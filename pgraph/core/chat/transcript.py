@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pgraph.core.chat.frameworks import in_openai_shape
+from pgraph.core.chat.images import labelled
 from pgraph.core.chat.messages import Said, ToolResult, ToolUse, read_message, value_of
 from pgraph.core.episode import Episode, Step
 from pgraph.core.text import compact_json
@@ -99,6 +100,7 @@ class Transcript:
             step.facts = facts_of(str(step.tool), value)
         if (content := unpacked(value)) is not value:
             step.observation = content if isinstance(content, str) else compact_json(content)
+        step.observation = labelled(step.observation)
 
     def _take_call(self, result: ToolResult) -> Step | None:
         """By id. Where either side has none, results come in the order of their calls."""

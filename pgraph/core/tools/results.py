@@ -47,13 +47,29 @@ def unpacked(result: Any) -> Any:
     data = result.get("structuredContent") or result.get("structured_content")
     if isinstance(data, dict) and [*data] == ["result"]:  # how the SDKs wrap whatever is not an object
         return data["result"]
-    return data or "\n".join(map(_part_text, parts)) or None
+    return data or parts_text(parts) or None
+
+
+def parts_text(parts: list[dict[str, Any]]) -> str:
+    """The content of an MCP result."""
+    return "\n".join(map(_part_text, parts))
 
 
 def _part_text(part: dict[str, Any]) -> str:
-    resource = part.get("resource")
-    holder = resource if isinstance(resource, dict) else part
-    return str(holder["text"]) if "text" in holder else f"[{part['type']} {holder.get('uri', '')}".rstrip() + "]"
+    """What is neither text nor an image is named, so that the agent knows that it is there."""
+    match part:
+        case {"text": text}:
+            return str(text)
+        case {"type": "image", "data": data}:
+            return f"data:{part.get('mimeType') or part.get('mime_type') or 'image/png'};base64,{data}"
+        case {"type": "resource_link", "uri": uri}:
+            about = f": {part['description']}" if part.get("description") else ""
+            return f"[link to {part.get('name', 'a resource')}, {uri}{about}]"
+        case {"resource": {"text": str(text)} as resource}:
+            return f"[resource {resource.get('uri', '')}]\n{text}"
+        case {"resource": {"uri": uri}}:
+            return f"[binary resource {uri}]"
+    return f"[{part['type']}]"
 
 
 def _parsed(result: Any) -> Any:

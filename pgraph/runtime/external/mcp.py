@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, Field
 
 from pgraph.core.tools.declaration import Declaration
+from pgraph.core.tools.results import parts_text, unpacked
 from pgraph.core.tools.tool import Tool, schema_spec
 from pgraph.errors import InputError, PgraphError, Stopped, lacking_extra
 from pgraph.runtime.external.guide import Guide
-from pgraph.runtime.external.mcp_shapes import current_schema, text_of
+from pgraph.runtime.external.mcp_shapes import current_schema
 
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
@@ -127,12 +128,10 @@ def _as_tool(listed: Any, client: "Client", portal: "BlockingPortal") -> Tool:
             if error.code == CONNECTION_CLOSED:  # an outage must not become the agent's low score
                 raise Stopped(f"The MCP server went away during a call of {listed.name}.") from None
             raise
-        text = "\n".join(map(text_of, result.content))
+        whole = result.model_dump(mode="json", include={"content", "structured_content"})
         if result.is_error:
-            raise McpToolError(text)
-        data = result.structured_content
-        # The SDKs wrap whatever is not an object as {"result": ...}.
-        return data["result"] if isinstance(data, dict) and [*data] == ["result"] else data or text or None
+            raise McpToolError(parts_text(whole["content"]))
+        return unpacked(whole)
 
     reads = listed.annotations and listed.annotations.read_only_hint
     spec = schema_spec(listed.name, listed.description or "", current_schema(listed.input_schema))

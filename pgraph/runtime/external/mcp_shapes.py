@@ -1,4 +1,4 @@
-"""What MCP allows in a tool's schema and result, in the shapes that pgraph and the providers take."""
+"""What MCP allows in a tool's schema, in the shape that pgraph and the providers take."""
 
 import copy
 from typing import Any
@@ -30,18 +30,3 @@ def _upgrade(schema: dict[str, Any]) -> None:
     for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if isinstance(schema.get(flag), bool) and schema.pop(flag) and bound in schema:
             schema[flag] = schema.pop(bound)
-
-
-def text_of(part: Any) -> str:
-    """One part of a result. What is neither text nor an image is named, so that the agent knows that it is there."""
-    if part.type == "text":
-        return str(part.text)
-    if part.type == "image":
-        return f"data:{part.mime_type};base64,{part.data}"
-    if part.type == "resource_link":
-        about = f": {part.description}" if part.description else ""
-        return f"[link to {part.name}, {part.uri}{about}]"
-    if part.type == "resource":
-        text = getattr(part.resource, "text", None)
-        return f"[binary resource {part.resource.uri}]" if text is None else f"[resource {part.resource.uri}]\n{text}"
-    return f"[{part.type}]"
