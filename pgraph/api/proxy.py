@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,8 @@ from pgraph.agents.guidance import ResolvedAdviser
 from pgraph.api.guide import load_guide
 from pgraph.core.model import Model, Role
 from pgraph.core.progress import Progress
-from pgraph.errors import InputError
+from pgraph.core.tools.tool import ToolSpec
+from pgraph.errors import InputError, suggestion
 from pgraph.evolution.use import GraphUse
 from pgraph.graph.files import usable_graph
 from pgraph.graph.schema import Graph
@@ -46,17 +47,20 @@ def proxy(
     api_base: str | None = None,
     host: str = LOOPBACK,
     port: int = 0,
+    reads: Collection[str] = (),
     advice_only: bool = False,
     out: str | Path | None = None,
 ) -> Iterator[Address]:
     """Serves in the background while the block runs. Give its `base_url` and `api_key` to the agent's client.
 
     A `guide_model` is asked at forks, which are otherwise stated as options. `out` is a folder for the conversations.
+    The same automatic call is made only once, whatever the conversation, unless its tool is among the `reads`.
     """
     graph = GraphUse(advice_only=advice_only).allowed_part(usable_graph(graph))
     models = _models({"model": model, "guide_model": guide_model, "api_base": api_base})
     guide = load_guide(graph)
-    guide.situation = replace(guide.situation, max_steps=_MOST_AUTOMATIC_STEPS)
+    tools = _with_reads(guide.situation.tools, [reads] if isinstance(reads, str) else reads)
+    guide.situation = replace(guide.situation, tools=tools, max_steps=_MOST_AUTOMATIC_STEPS)
     if guide_model:
         guide.adviser = ResolvedAdviser(graph, models["solver"].profile)
     service = Service(guide, models, _folder(out) if out else None)
@@ -72,6 +76,13 @@ def proxy(
         yield Address(server.base_url, key)
     finally:
         asyncio.run_coroutine_threadsafe(stop(), guide.loop).result()
+
+
+def _with_reads(tools: Mapping[str, ToolSpec], reads: Collection[str]) -> dict[str, ToolSpec]:
+    for name in reads:
+        if name not in tools:
+            raise InputError(f"--reads: the graph has no tool {name!r}.{suggestion(name, tools)}")
+    return {name: replace(spec, only_reads=name in reads) for name, spec in tools.items()}
 
 
 def _models(options: dict[str, Any]) -> dict[Role, Model]:

@@ -83,6 +83,7 @@ guard_options = together(
 batch_options = together(
     data_options,
     click.option("--split", metavar="TRAIN,VAL,TEST", help="How many tasks each split has."),
+    click.option("--simulated", is_flag=True, default=None, help="The environment's tools change nothing real."),
     click.option(
         "--graph", metavar="FILE", help="The starting graph, or `expert` or `learned`.  [default: Start -> End]"
     ),

@@ -78,8 +78,8 @@ class Environment:
             raise InputError("An Environment needs `tools` and `score`, or `tools` and `agent`, or else a `world`.")
         if bool(self.agent) == self.attachment.runs_tools:
             object.__setattr__(self, "attachment", ADVISED if self.agent else OUR_SOLVER)
-        if self.agent and not self.tools:
-            raise InputError("Give the `tools` that your agent has, since a graph may name no others.")
+        if self.agent and self.tools == ():
+            raise InputError("Give the `tools` that your agent has, since a graph may name no others, or [].")
         columns_of(self.columns)
 
     def with_columns(self, columns: ColumnNames | None) -> Self:

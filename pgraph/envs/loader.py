@@ -23,12 +23,13 @@ BUNDLED = {
 
 
 class Wanted(NamedTuple):
-    """What the settings ask of a bundled environment."""
+    """What the settings ask of an environment."""
 
     data: Path | None = None
     split: tuple[int, int, int] | None = None
     seed: int = 0
     variant: str = ""
+    simulated: bool = False
 
     def generated(self, name: str, usual: tuple[int, int, int], most: int) -> tuple[int, int, int]:
         """The split of an environment that makes its own tasks."""
@@ -67,6 +68,7 @@ def load_environment(source: str | Environment, wanted: Wanted) -> Environment:
         env = _from_harness(source) if is_harness_name(source) else _from_file(source)
     else:
         env = source if isinstance(source, Environment) else environment_of(source)
+    env = replace(env, simulated=True) if wanted.simulated else env
     return replace(env, tasks=wanted.data) if wanted.data else env
 
 

@@ -91,6 +91,8 @@ class Settings(Schema):
     """Fixes generated tasks, and which tasks are in each split. By default `seed`."""
     max_steps: PositiveInt | None = None
     """The most steps in an episode. By default the environment's, or 100 in `run`."""
+    simulated: bool = False
+    """Your word that the environment's tools change nothing real, as its own `simulated=True` would say."""
 
     model: ModelSetting = ModelSpec(name=EMBEDDED)
     """The solver's model, and that of each role with none of its own. With `none` the graph runs alone, strictly."""

@@ -25,6 +25,7 @@ class EpisodeOptions(TypedDict, total=False):
     seed: int | None
     split_seed: int | None
     max_steps: int | None
+    simulated: bool | None
 
     model: ModelOption | None
     guide_model: ModelOption | None

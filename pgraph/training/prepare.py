@@ -132,7 +132,7 @@ def prepare(source: str | Path | Environment, options: Mapping[str, Any]) -> Exp
 
 
 def load_experiment(source: str | Environment, settings: Settings) -> Experiment:
-    wanted = Wanted(settings.data, settings.split, settings.data_seed)
+    wanted = Wanted(settings.data, settings.split, settings.data_seed, simulated=settings.simulated)
     env = load_environment(source, wanted).with_columns(settings.columns)
     notes: list[str] = []
     splits = split_tasks(env, settings.split, settings.data_seed, notes.append)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import pgraph
-from tests.support.desk import OFFLINE
+from tests.support.desk import EXAMPLES, OFFLINE
 from tests.support.scripted import Scripted, say, text_of
 
 pytestmark = pytest.mark.slow
@@ -62,6 +62,16 @@ def test_inspects_grader_is_the_judge_and_gets_no_advice():
     result = pgraph.evolve(task, model=Scripted(brief), judge_model=judge, **SETTINGS)
     assert (result.test.graph, result.test.react, result.calls["judge"]) == (1, 0, 6)
     assert not any("Be brief" in text_of(body) for body in judge.requests)
+
+
+@pytest.mark.parametrize(
+    ("env", "package"), [("inspect_task.py:tickets", "inspect_ai"), ("verifiers_env.py:load_environment", "verifiers")]
+)
+def test_its_tools_may_be_real_until_the_user_says_otherwise(env, package):
+    pytest.importorskip(package)
+    with pytest.raises(pgraph.InputError, match=r"refund.*--simulated"):
+        pgraph.evolve(f"{EXAMPLES}/{env}", model=(model := Scripted(brief)), **SETTINGS)
+    assert not model.requests
 
 
 def test_a_taskset_runs_in_its_own_harness(monkeypatch):

@@ -51,10 +51,10 @@ def test_with_only_its_environment_changed_it_gets_advice_automatic_steps_and_re
     assert "call look_up_order" in first and "Only damage" in second and "Only damage" in last
 
 
-def evolve(env, upstream):
+def evolve(env, upstream, *options):
     command = [sys.executable, "-m", "pgraph", "evolve", env, "--model=mock", f"--api-base={upstream.url}"]
     command += ["--refiner=mine", "--rounds=1", "--set=detours=0", "--split=18,6,6", "--out=run", "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    done = subprocess.run([*command, *options], capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -78,8 +78,8 @@ def test_an_agent_is_evolved_and_then_resumes_for_free(serve, monkeypatch):
 def test_a_harness_is_evolved_by_one_command_with_episodes_at_once(env, package, serve):
     pytest.importorskip(package)
     upstream = serve(overlapping := Overlapping(half_taught))
-    result = evolve(f"{EXAMPLES}/{env}", upstream)
+    result = evolve(f"{EXAMPLES}/{env}", upstream, "--simulated")
     assert result["test"]["graph"] == 1 > result["test"]["react"]
     assert overlapping.most > 1
     paid = len(upstream.requests)
-    assert evolve(f"{EXAMPLES}/{env}", upstream)["test"] == result["test"] and len(upstream.requests) == paid
+    assert evolve("run", upstream)["test"] == result["test"] and len(upstream.requests) == paid

@@ -3,13 +3,14 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
 import pytest
 
 import pgraph
-from tests.proxy.test_proxy import LOST, TOOLS, converse
+from tests.proxy.test_proxy import LOST, TOOLS, converse, only_looks
 from tests.support.desk import GRAPH, desk, hasty, obedient
 from tests.support.scripted import Scripted, called, say, text_of
 
@@ -108,6 +109,48 @@ def test_an_agent_that_forgets_its_history_is_not_made_to_write_again():
     assert evolve(environment(forgetful), model, graph=GRAPH, split=(0, 1, 0), test=False).validation == 1
 
 
+def test_nor_is_one_whose_new_history_grows_as_long_as_the_old():
+    def summarising(task, guide):
+        with httpx.Client(base_url=guide.base_url, headers={"X-Api-Key": guide.api_key}, verify=False) as client:
+            summary = [{"role": "user", "content": "So far: A101."}, *[say("Noted."), LOST[0]] * 3]
+            return float([converse(client, each)[0].count("reship") for each in (LOST, summary)] == [1, 0])
+
+    settings = {"graph": GRAPH, "split": (0, 1, 0), "test": False}
+    assert evolve(environment(summarising), Scripted(only_looks), **settings).validation == 1
+
+
+def test_a_tool_that_the_environment_does_not_list_is_not_called_where_it_may_be_real():
+    env = replace(environment(), tools=["look_up_order"], allow_writes=["look_up_order"], simulated=False)
+    with pytest.raises(pgraph.InputError, match="about to call refund"):
+        evolve(env, Scripted(obedient), split=(0, 1, 0), test=False)
+
+
+PHOTO = "data:image/gif;base64,R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
+
+
+@pytest.mark.parametrize("shape", ["text", "parts", "its own image"])
+def test_a_tasks_image_reaches_the_model_once(shape):
+    def agent(task, guide):
+        parts = [{"type": "text", "text": task.input}]
+        if shape == "its own image":
+            parts += [{"type": "image_url", "image_url": {"url": url}} for url in task.images.values()]
+        with httpx.Client(base_url=guide.base_url, headers={"X-Api-Key": guide.api_key}, verify=False) as client:
+            return len(converse(client, [{"role": "user", "content": task.input if shape == "text" else parts}])[0])
+
+    env, model = replace(environment(agent), tasks=[{"input": f"Look: {PHOTO}"}]), Scripted(lambda body: say("Seen."))
+    with pytest.raises(pgraph.InputError, match="takes none"):
+        evolve(env, model, split=(0, 1, 0), test=False, out="blind")
+    model.takes_images = True
+    evolve(env, model, split=(0, 1, 0), test=False)
+    assert json.dumps(model.requests).count(PHOTO) == 1
+
+
+def test_an_agent_that_calls_its_model_itself_must_read_the_images():
+    env = replace(environment(advised(checks=False)), tasks=[{"input": f"A100: {PHOTO}", "answer": "refund"}])
+    with pytest.raises(pgraph.InputError, match=r"never read `task\.images`"):
+        evolve(env, None, split=(0, 1, 0), test=False)
+
+
 def test_an_outage_is_no_score_though_the_agent_catches_it():
     def careless(task, guide):
         try:
@@ -132,6 +175,15 @@ def test_one_filtered_task_fails_alone():
 
     result = evolve(environment(), Scripted(script), graph=GRAPH, split=(0, 3, 0), test=False, concurrency=1)
     assert result.validation == pytest.approx(2 / 3)
+
+
+def test_an_agent_may_have_no_tools():
+    def agent(task, guide):
+        url, body = f"{guide.base_url}/chat/completions", {"messages": LOST}
+        return float("Yes." in httpx.post(url, json=body, headers={"X-Api-Key": guide.api_key}, verify=False).text)
+
+    env = pgraph.Environment(tasks=desk.TICKETS, tools=[], agent=agent)
+    assert evolve(env, Scripted(lambda body: say("Yes.")), split=(0, 1, 0), test=False).validation == 1
 
 
 def test_a_key_ends_with_its_episode_and_the_proxy_needs_a_model():

@@ -88,12 +88,12 @@ def test_no_write_follows_from_a_result_that_failed_or_lacks_the_fact(start, res
     assert converse(client, LOST, {"look_up_order": result})[0] == ["look_up_order"]
 
 
-def test_a_write_that_smolagents_dropped_after_its_error_is_not_made_again(start):
+def test_a_call_that_smolagents_dropped_after_its_error_is_not_made_again(start):
     def step(result):
         calls = [{"id": "1", "type": "function", "function": {"name": "look_up_order", "arguments": {}}}]
         return [say(f"Calling tools:\n{calls}"), {"role": "user", "content": f"Observation:\n{result}"}]
 
-    client, found = start(lambda body: say("I give up.")), {"status": "lost", "order": "A101"}
+    client, found = start(lambda body: say("I give up."), reads=["reship"]), {"status": "lost", "order": "A101"}
     failed = f"{found}\nError:\nTimeout\nNow let's retry: take care not to repeat previous errors!"
     assert "reship" in post(client, [*LOST, *step(found)]).text
     assert "I give up." in post(client, [*LOST, *step(failed), *step(found)]).text
@@ -107,6 +107,40 @@ def test_a_model_that_insists_ends_with_the_refusal_as_text(start):
 def test_another_process_can_take_a_conversation_over(start):
     history = converse(start(hasty), LOST)[1]
     assert converse(start(obedient), history[:3])[0] == ["reship"]
+
+
+def only_looks(body):
+    return say("Done.") if called(body) else use(body, "look_up_order")
+
+
+@pytest.mark.parametrize("action", ["reship(order=order)", "reship(order=task)"])
+def test_a_summary_does_not_bring_a_write_about_again(start, action):
+    nodes = [node.model_copy(update={"action": action}) if node.auto else node for node in GRAPH.nodes]
+    client = start(only_looks, pgraph.Graph(nodes=nodes, edges=GRAPH.edges))
+    assert converse(client, LOST)[0] == ["look_up_order", "reship"]
+    assert converse(client, [{"role": "user", "content": "So far: A101 was sent again."}])[0] == ["look_up_order"]
+    assert "do not call it again" in text_of(client.model.requests[-1])
+
+
+def test_another_order_is_written_and_a_read_is_made_again(start):
+    client, other = start(only_looks), [{"role": "user", "content": "Sort out A104."}]
+    assert [converse(client, ticket)[0][-1] for ticket in (LOST, other)] == ["reship"] * 2
+    client = start(only_looks, reads=["reship"])
+    assert [converse(client, LOST)[0][-1] for _ in range(2)] == ["reship"] * 2
+    with pytest.raises(pgraph.InputError, match="reshop"):
+        start(only_looks, reads=["reshop"])
+
+
+def test_a_history_that_this_process_did_not_see_whole_gets_no_automatic_write(start):
+    trimmed = converse(start(only_looks), LOST)[1][:3]
+    assert converse(start(only_looks), trimmed)[0] == []
+
+
+def test_a_graph_may_repeat_a_write_that_the_history_shows(start):
+    twice = [{"id": name, "action": 'reship(order="A101")', "auto": True} for name in ("first", "second")]
+    edges = [{"source": a, "target": b} for a, b in (("Start", "first"), ("first", "second"), ("second", "End"))]
+    client = start(only_looks, pgraph.Graph(nodes=[{"id": "Start"}, *twice, {"id": "End"}], edges=edges))
+    assert converse(client, LOST)[0] == ["reship", "reship"]
 
 
 def test_the_graphs_answer_is_the_text_and_is_given_once(start):

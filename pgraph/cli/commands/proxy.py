@@ -17,6 +17,7 @@ from pgraph.cli.output import deliver
 @click.option("--guide-model", metavar="M", help="Asked at forks.  [default: list the options]")
 @click.option("--port", type=click.IntRange(0, 65535), default=8642, show_default=True, help="0 takes a free one.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--reads", multiple=True, metavar="TOOL", help="It only reads, so an automatic step may repeat its call.")
 @click.option("--advice-only", is_flag=True, help="Make no automatic step, and refuse no call.")
 @click.option("--out", metavar="DIR", help="Keep the conversations there, as logs for `learn`.")
 def proxy(graph: str, **options: Any) -> None:

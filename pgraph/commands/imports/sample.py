@@ -37,7 +37,8 @@ class Sample:
     def of(cls, source: str | Environment, settings: Settings) -> "Sample":
         """The splits are those that `evolve` makes under the same settings."""
         seed = settings.data_seed
-        env = load_environment(source, Wanted(settings.data, settings.split, seed)).with_columns(settings.columns)
+        wanted = Wanted(settings.data, settings.split, seed, simulated=settings.simulated)
+        env = load_environment(source, wanted).with_columns(settings.columns)
         train = split_tasks(env, settings.split, seed).train
         if not train:
             raise InputError(f"{env.name} has no training task to show its tools. Give another --split.")

@@ -48,7 +48,7 @@ class CaseRunner:
         self._tools: dict[str, Tool] | None = None
         if tools is not None:
             self._tools = toolbox(with_finish([*load_tools(tools).values()]))
-        wanted = Wanted(settings.data, settings.split, settings.data_seed)
+        wanted = Wanted(settings.data, settings.split, settings.data_seed, simulated=settings.simulated)
         self.env = load_environment(env, wanted).with_columns(settings.columns) if env else None
         self._tasks: list[Task] = []
         if self.env:

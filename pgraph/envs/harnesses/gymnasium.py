@@ -8,7 +8,9 @@ from typing import Any
 import gymnasium
 
 from pgraph.core.environment import Environment
-from pgraph.core.text import clip
+from pgraph.core.text import clip, compact_json
+from pgraph.core.tools.declaration import ToolError
+from pgraph.core.values import as_data
 from pgraph.envs.harnesses.game import Game
 from pgraph.envs.harnesses.rewards import Rewards
 from pgraph.errors import InputError
@@ -50,10 +52,11 @@ class GymnasiumGame(Game):
             return command
         numbers = range(int(space.start), int(space.start + space.n))
         if command.strip() not in map(str, numbers):
-            raise ValueError(f"a command is a number from {numbers[0]} to {numbers[-1]}")
+            raise ToolError(f"a command is a number from {numbers[0]} to {numbers[-1]}")
         return int(command)
 
     def _shown(self, observation: Any) -> str:
-        if isinstance(observation, str) or self._game.render_mode != "ansi":
-            return str(observation)
-        return f"Observation: {observation}\n{self._game.render()}"
+        if isinstance(observation, str):
+            return observation
+        text = compact_json(as_data(observation))  # numpy prints only the corners of a large array
+        return f"Observation: {text}\n{self._game.render()}" if self._game.render_mode == "ansi" else text

@@ -38,7 +38,7 @@ def environment(made: inspect_ai.Task, make: Callable[[], Any] | None, rewards: 
     tasks = [_task(sample, number) for number, sample in enumerate(samples, 1)]
     agent = InspectAgent(made, {task.id: sample for task, sample in zip(tasks, samples, strict=True)}, rewards)
     tools = run_blocking(offered_tools(partial(_first_error, made, samples[0]))) or [finish]
-    return Environment(tasks=tasks, tools=tools, agent=agent.run, attachment=PROXIED, roles=["judge"], simulated=True)
+    return Environment(tasks=tasks, tools=tools, agent=agent.run, attachment=PROXIED, roles=["judge"])
 
 
 def _task(sample: Sample, number: int) -> Task:
@@ -94,7 +94,9 @@ def _handing_over(begin_scoring: Callable[[], None]) -> Scorer:
 
 
 def _with_one_sample(task: inspect_ai.Task, sample: Sample, model: Model) -> inspect_ai.Task:
-    single = copy(task)
+    single = inspect_ai.task_with(copy(task), name=task.name)
+    # For each registered task that it runs, Inspect searches the files of all installed packages, to log a version.
+    vars(single).pop("__registry_info__", None)
     single.dataset = MemoryDataset([sample.model_copy(deep=True)], task.dataset.name, task.dataset.location)
     single.model, single.epochs, single.epochs_reducer = model, 1, None
     single.message_limit = task.message_limit or _MOST_MESSAGES

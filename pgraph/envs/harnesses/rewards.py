@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from pgraph.errors import InputError
 
-_ROUNDING = 1e-9
+_ROUNDING = 1e-6
+"""Rewards are often added up in single precision."""
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def named(name: str) -> Callable[[], Any]:
 def environment(made: Any, make: Callable[[], Any] | None, rewards: Rewards | None) -> Environment:
     agent = TasksetAgent(made, rewards) if hasattr(made, "taskset") else RolloutAgent(made, rewards)
     tools = agent.tools() or [finish]
-    return Environment(tasks=agent.tasks, tools=tools, agent=agent.run, attachment=PROXIED, simulated=True)
+    return Environment(tasks=agent.tasks, tools=tools, agent=agent.run, attachment=PROXIED)
 
 
 class RolloutAgent:

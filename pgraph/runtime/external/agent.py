@@ -12,7 +12,7 @@ from pgraph.agents.options import without_guide
 from pgraph.agents.solver import Solver
 from pgraph.core.attachment import ATTACHMENTS, Attachment
 from pgraph.core.episode import Agent, Episode, Situation
-from pgraph.core.model import no_model
+from pgraph.core.model import Reply, Request, Role, no_model
 from pgraph.core.privacy import redact
 from pgraph.core.purpose import Purpose
 from pgraph.core.task import Task
@@ -22,8 +22,10 @@ from pgraph.core.world import BareWorld, World
 from pgraph.errors import InputError, PgraphError, Spoiled, Stopped, blame
 from pgraph.runtime.external.episode import fill_in, messages_and_score
 from pgraph.runtime.external.episode_guide import EpisodeGuide
+from pgraph.runtime.external.images import WatchedImages
 from pgraph.runtime.external.program import answer_of
 from pgraph.runtime.external.usage import Account, Meter
+from pgraph.runtime.llm.gallery import Gallery
 from pgraph.runtime.llm.no_model import NoModel
 from pgraph.runtime.resume.changes import AGENT_FAILED
 from pgraph.runtime.runner import Runner
@@ -126,16 +128,22 @@ class OwnAgentRunner(Runner):
 
     async def _advised(self, adviser: Adviser, task: Task, repeat: int, key: str) -> Episode:
         episode, world = Episode.of(task), self.env.open(task)
+        images = WatchedImages(task.images)
         async with self.meter.episode(episode, repeat) as account:
-            guide = self._guide(adviser, world, episode, repeat, account)
+            guide = self._guide(adviser, world, episode, repeat, account, images)
             if self._writes:
                 self.journal.begin_tool(key, _EPISODE, {"task": task.id}, self.journal.tool_call(key)[0] + 1)
-            result = await self._call_agent(world.task, guide)
+            result = await self._call_agent(images.given_with(world.task), guide)
             if guide.conversation:
                 account.waive()
         is_program = not callable(self.env.agent)
         messages, outcome = (None, None) if is_program else messages_and_score(result)
         fill_in(episode, guide, messages)
+        if images.are_missed and not guide.conversation:
+            raise InputError(
+                f"Task {task.id!r} has an image, and your agent never read `task.images`, so its model saw only the "
+                "label. Send the images along, or give its client `guide.base_url`, which attaches them."
+            )
         if not self.records.get(_ATTACHMENT):
             self.records.set(_ATTACHMENT, guide.attachment.name)
         if isinstance(result, _GaveUp):
@@ -147,14 +155,24 @@ class OwnAgentRunner(Runner):
         episode.score, episode.feedback, episode.measures = scored
         return episode
 
-    def _guide(self, adviser: Adviser, world: World, episode: Episode, repeat: int, account: Account) -> EpisodeGuide:
+    def _guide(
+        self, adviser: Adviser, world: World, episode: Episode, repeat: int, account: Account, images: WatchedImages
+    ) -> EpisodeGuide:
         tools = world.toolbox()
         specs = {name: replace(tool.spec, only_reads=tool.declared.effect == "read") for name, tool in tools.items()}
-        ask = partial(self._ask, episode, repeat)
+        gallery = Gallery(world.task, episode, self.models.models, no_model)
+
+        async def ask(role: Role, request: Request, step: int | None = None) -> Reply:
+            request = gallery.with_images(role, request) if images.are_missed and role == "solver" else request
+            gallery.require_sight(role, request)
+            return await self._ask(episode, repeat, role, request, step)
+
         situation = Situation(self.env.description, specs, episode, ask, self.max_steps)
         answer_tool = None if tools[FINISH].function is finish else FINISH
         loop, model = asyncio.get_running_loop(), self.models.models["solver"]
-        return EpisodeGuide(adviser, situation, loop, answer_tool, account=account, model=model, ask=ask)
+        return EpisodeGuide(
+            adviser, situation, loop, answer_tool, account=account, model=model, ask=ask, simulated=self.env.simulated
+        )
 
     async def _call_agent(self, task: Task, guide: EpisodeGuide) -> Any:
         agent = self.env.agent

@@ -25,6 +25,7 @@ class EpisodeGuide(Guide):
     account: Account
     model: Model
     ask: "AskAt"
+    simulated: bool
     checked: set[str] = field(default_factory=set)
     """The tools that the agent has asked about."""
     proxy: "EpisodeProxy | None" = None
@@ -89,7 +90,7 @@ class EpisodeGuide(Guide):
         from pgraph.runtime.external.proxy.episode import EpisodeProxy  # the server's library is slow to import
 
         with self._lock:
-            self.proxy = self.proxy or EpisodeProxy(self, self.model, self.ask)
+            self.proxy = self.proxy or EpisodeProxy(self, self.model, self.ask, self.simulated)
             if self._is_closed:
                 self.proxy.close()
             return self.proxy

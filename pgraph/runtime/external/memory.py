@@ -12,7 +12,8 @@ MOST_REMEMBERED = 10_000
 class Memory(Generic[ValueT]):
     """The values that were used last, for any thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int = MOST_REMEMBERED) -> None:
+        self._most = most
         self._values: OrderedDict[str, ValueT] = OrderedDict()
         self._lock = Lock()
 
@@ -26,6 +27,6 @@ class Memory(Generic[ValueT]):
         """Gives the value that counts: of two conversations that reach one point, the first one's."""
         with self._lock:
             value = self._values.setdefault(key, value)
-            if len(self._values) > MOST_REMEMBERED:
+            if len(self._values) > self._most:
                 self._values.popitem(last=False)
             return value

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from pgraph.core.chat.images import as_parts, has_label, images_in, labelled
 from pgraph.core.episode import Episode
@@ -22,19 +23,35 @@ class Gallery:
             if has_label(step.observation):
                 self._images |= images_in(compact_json(step.facts))
         self._steps_read = len(self._episode.steps)
-        return await self._ask(role, replace(request, messages=[self._shown(each, role) for each in request.messages]))
+        request = self.with_images(role, request)
+        self.require_sight(role, request)
+        return await self._ask(role, request)
 
-    def _shown(self, message: Message, role: Role) -> Message:
-        text = message.get("content")
-        if message["role"] not in ("user", "tool") or not isinstance(text, str):
-            return message
-        text = labelled(text, self._images)
-        # The guide speaks of the procedure, and leaves looking to the solver.
-        content = as_parts(text, self._images) if self._images and role != "guide" else text
-        if not isinstance(content, str) and not self._models[role].takes_images:
+    def with_images(self, role: Role, request: Request) -> Request:
+        return replace(request, messages=[self._shown(each, role) for each in request.messages])
+
+    def require_sight(self, role: Role, request: Request) -> None:
+        contents = [content for each in request.messages if isinstance(content := each.get("content"), list)]
+        if any("image_url" in part for parts in contents for part in parts) and not self._models[role].takes_images:
             raise InputError(
                 f"Task {self._episode.task_id!r} has an image in its input or in a tool's result, and the {role} model "
                 f"{self._models[role].name!r} takes none. Choose another, or if it does take them, give --set "
                 f"{setting_of(role)}.takes_images=true, or `takes_images = True` in its class."
             )
-        return {**message, "content": content}
+
+    def _shown(self, message: Message, role: Role) -> Message:
+        content = message.get("content")
+        if message["role"] not in ("user", "tool") or not content:
+            return message
+        if isinstance(content, str):
+            return {**message, "content": self._content(content, role)}
+        parts = []
+        for part in content:
+            shown = self._content(part["text"], role) if isinstance(part.get("text"), str) else None
+            parts += shown if isinstance(shown, list) else [part]
+        return {**message, "content": parts}
+
+    def _content(self, text: str, role: Role) -> str | list[dict[str, Any]]:
+        text = labelled(text, self._images)
+        # The guide speaks of the procedure, and leaves looking to the solver.
+        return as_parts(text, self._images) if self._images and role != "guide" else text

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pgraph.core.attachment import PROXIED
 from pgraph.core.environment import Environment
 from pgraph.core.model import Model, Role
 from pgraph.core.plugins import PartError
@@ -123,10 +124,17 @@ def require_safe_to_repeat(env: Environment, tools: Mapping[str, Tool]) -> None:
     if env.simulated:
         return
     writes = {name for name, tool in tools.items() if tool.declared.effect != "read"}
-    if unsafe := sorted(writes - set(env.allow_writes)):
+    if not (unsafe := sorted(writes - set(env.allow_writes))):
+        return
+    risk = f"pgraph would call {', '.join(unsafe)} many times, and may change something real."
+    if env.attachment == PROXIED:
         raise InputError(
-            f"pgraph would call {', '.join(unsafe)} many times, and may change something real. Add one line:\n"
-            '  @pgraph.tool(effect="read")    above each tool that only reads, or\n'
-            "  simulated=True,                in Environment(...) if nothing real can change, or\n"
-            f"  allow_writes={unsafe},    in Environment(...) to accept real writes."
+            f"{risk} If nothing real can change, as in a sandbox, add --simulated. To accept real writes, name a file "
+            f"with: env = pgraph.environment_of(SOURCE, allow_writes={unsafe})"
         )
+    raise InputError(
+        f"{risk} Add one line:\n"
+        '  @pgraph.tool(effect="read")    above each tool that only reads, or\n'
+        "  simulated=True,                in Environment(...) if nothing real can change, or\n"
+        f"  allow_writes={unsafe},    in Environment(...) to accept real writes."
+    )

@@ -20,6 +20,7 @@ from pgraph.runtime.external.guide import Guide
 from pgraph.runtime.external.memory import Memory
 from pgraph.runtime.external.proxy.chat_request import ChatRequest
 from pgraph.runtime.external.proxy.errors import BadRequest
+from pgraph.runtime.external.proxy.writes import Writes, is_write
 
 _NOT_RUN = "Not run: the conversation went on before this call's turn came."
 _SHOWN = ("content", "refusal", "annotations", "reasoning_content")
@@ -37,8 +38,8 @@ class Exchange(NamedTuple):
 class Conversation:
     """`memory` has the steps behind each reply. Where it has lost them, the agent's messages are taken as they are."""
 
-    def __init__(self, request: ChatRequest, guide: Guide, memory: Memory[list[Step]]) -> None:
-        self.request, self._memory = request, memory
+    def __init__(self, request: ChatRequest, guide: Guide, memory: Memory[list[Step]], writes: Writes) -> None:
+        self.request, self._memory, self._writes = request, memory, writes
         self._opening, exchanges = _split(request.messages)
         self._results: dict[int, Any] = {}
         self._others: dict[int, list[Message]] = {}
@@ -48,13 +49,17 @@ class Conversation:
         """Of the latest reply. It stands for all that led to it."""
         self.position = digest([_gist(message) for message in self._opening])
         """Stands for all the agent's messages."""
+        self.is_whole = not any(message["role"] == "tool" for message in self._opening)
+        """Whether each of its calls was given here, after these very messages."""
+        self.may_write = True
+        """Whether an automatic step may be a write."""
         steps: list[Step] = []
         for exchange in exchanges:
             self._hear(exchange, steps)
         user_spoke = bool(exchanges and exchanges[-1].others) and steps[-1].tool != RESPOND
         self.takes_automatic = not (user_spoke or any(LOST_CALL in step.text for step in steps))
         """Not after what no graph has foreseen, nor after a call that is unknown and may have been this one."""
-        self.situation: Situation = self.guide.after(Transcript(self._opening).input, steps)
+        self.situation: Situation = self.guide.after(_input_of(self._opening), steps)
         self.heard = len(steps)
         """The steps before this request."""
 
@@ -89,6 +94,12 @@ class Conversation:
             return replace(step, tool=None, text=str(step.arguments.get("message", "")))
         return step
 
+    def may_repeat(self, step: Step) -> bool:
+        """Whether an automatic step might be a write that was made in messages which are no longer there."""
+        if not is_write(step, self.situation):
+            return False
+        return not self.may_write or self._writes.has(step, self.steps, self.situation.episode.input)
+
     def hand_over(self) -> Message:
         """The reply for the agent: the last step's, with no call but its own. Remembers the steps behind it."""
         *_, turn = turns(self.steps)
@@ -96,6 +107,9 @@ class Conversation:
         message = {"role": "assistant", "content": None, **message}
         for call in calls_of(turn[0])[len(turn) - 1 : len(turn)]:
             message["tool_calls"] = [{"id": call["id"], "type": "function", "function": call["function"]}]
+        step, graph = turn[-1], self.guide.graph
+        if graph and is_write(step, self.situation) and any(node.auto for node in graph.nodes_for(str(step.tool))):
+            self._writes.add(step, self.steps[:-1], self.situation.episode.input)
         self.reply_id = self._id_of(message)
         self._memory.put(self.reply_id, [copy(step) for step in self.steps[self.heard :]])
         return message
@@ -104,6 +118,7 @@ class Conversation:
         self.reply_id = self._id_of(exchange.reply)
         self.position = digest([self.reply_id, [_gist(each) for each in (*exchange.results, *exchange.others)]])
         heard, behind = _steps_in(exchange), self._memory.get(self.reply_id)
+        self.is_whole &= bool(behind) or not exchange.reply.get("tool_calls")
         if behind and (behind[0].message or _waiting(steps)):
             *unseen, decided = behind
             steps += map(copy, unseen)
@@ -143,6 +158,13 @@ def _joined(first: Message, second: Message) -> Message:
     text = "\n".join(filter(None, [text_of(first.get("content")), text_of(second.get("content"))]))
     calls = [*(first.get("tool_calls") or ()), *(second.get("tool_calls") or ())]
     return {**first, **second, "content": text or None, **({"tool_calls": calls} if calls else {})}
+
+
+def _input_of(opening: Sequence[Message]) -> str:
+    try:
+        return Transcript([message for message in opening if message["role"] != "tool"]).input
+    except ValueError as error:
+        raise BadRequest(f"The messages cannot be read: {error}.") from None
 
 
 def _steps_in(exchange: Exchange) -> list[Step]:

@@ -19,6 +19,7 @@ from pgraph.runtime.external.proxy.conversation import Conversation
 from pgraph.runtime.external.proxy.errors import BadRequest, HttpError
 from pgraph.runtime.external.proxy.relay import Completion, ModelFault, relay, require_native_calls
 from pgraph.runtime.external.proxy.server import Server, new_key
+from pgraph.runtime.external.proxy.writes import Writes
 from pgraph.runtime.llm.no_model import NoModel
 
 AskAt = Callable[[Role, Request, int], Awaitable[Reply]]
@@ -41,12 +42,13 @@ def _server() -> Server:
 
 
 class EpisodeProxy:
-    def __init__(self, guide: Guide, model: Model, ask: AskAt) -> None:
+    def __init__(self, guide: Guide, model: Model, ask: AskAt, simulated: bool) -> None:
         if isinstance(model, NoModel):
             raise InputError("Your agent uses the proxy, which needs a model to pass its calls to. Give --model.")
         require_native_calls(model)
-        self._guide, self._model, self._ask = guide, model, ask
+        self._guide, self._model, self._ask, self._simulated = guide, model, ask, simulated
         self._memory: Memory[list[Step]] = Memory()
+        self._writes = Writes()
         self._answered: Counter[str] = Counter()
         self._under_way: set[asyncio.Task[object]] = set()
         self._is_closed = False
@@ -104,7 +106,7 @@ class EpisodeProxy:
         return Completion(digest(request.messages), reply.message, reply.ending, Usage.of(reply))
 
     async def _relayed(self, request: ChatRequest) -> Completion:
-        conversation, self.fault = Conversation(request, self._guide, self._memory), ""
+        conversation, self.fault = Conversation(request, self._guide, self._memory, self._writes), ""
         if self.conversation and conversation.heard < self.conversation.heard:
             conversation.takes_automatic = False  # a summary or a subagent hides the writes that were made
         # An agent that asks the same again wants another reply. A client that tries again never got the first.
@@ -121,8 +123,17 @@ class EpisodeProxy:
             raise
         finally:
             self.conversation = max(filter(None, [conversation, self.conversation]), key=_weight)
+        self._require_declared(conversation.steps[-1].tool)
         self._answered[place] += 1
         return completion
+
+    def _require_declared(self, tool: str | None) -> None:
+        """Before the run, only the environment's own list was checked for writes."""
+        if tool and not self._simulated and tool not in self._guide.situation.tools:
+            raise InputError(
+                f"The agent was about to call {tool}, which may change something real and is not among the "
+                "environment's `tools`. Add it there, or give --simulated if nothing real can change."
+            )
 
 
 def _weight(conversation: Conversation) -> tuple[bool, int]:

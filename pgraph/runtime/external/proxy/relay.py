@@ -15,6 +15,7 @@ from pgraph.runtime.external.proxy.errors import BadRequest
 
 MOST_REFUSALS = 5
 """Replies of the model for one request. After that, the agent is given the last refusal as text."""
+_IF_MADE = "If the conversation says that {} has been called for this already, do not call it again."
 
 
 class Completion(NamedTuple):
@@ -70,7 +71,7 @@ class _AgentsSolver(Solver):
         conversation, steps = self.conversation, situation.episode.steps
         if not conversation.takes_automatic or _ran_out(steps, situation.max_steps):
             return None
-        if not (step := super()._automatic(situation)):
+        if not (step := super()._automatic(situation)) or conversation.may_repeat(step):
             return None
         written = conversation.written(step)
         if not conversation.request.allows(written.tool):
@@ -80,6 +81,8 @@ class _AgentsSolver(Solver):
 
     async def _reply_to(self, situation: Situation, advice: str) -> Step:
         conversation = self.conversation
+        if (due := self.adviser.automatic(situation)) and conversation.may_repeat(due):
+            advice = f"{advice}\n{_IF_MADE.format(due.tool)}".strip()
         reply = await situation.ask("solver", conversation.for_model(advice, self.profile))
         if not reply.message:
             raise ModelFault(f"The model met {reply.fault.rstrip('.') or 'an empty reply'}.")

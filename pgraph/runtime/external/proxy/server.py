@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 
 from aiohttp import web
 
+from pgraph.core.privacy import redact
 from pgraph.documents.parser import is_too_deep
-from pgraph.errors import InputError
+from pgraph.errors import InputError, blame
 from pgraph.runtime.external.proxy.chat_request import ChatRequest
 from pgraph.runtime.external.proxy.dialects import DIALECTS, ChatCompletions, Json
 from pgraph.runtime.external.proxy.errors import BadRequest, HttpError
@@ -66,11 +67,13 @@ class Server:
                 raise HttpError(404, f"The proxy takes POST at {', '.join(f'/v1/{each}' for each in DIALECTS)}.")
             dialect = kind(await _body(request), model)
             response = dialect.response(await answer(_translated(dialect)))
+            if dialect.body.get("stream"):
+                return web.Response(text="".join(dialect.events(response)), content_type="text/event-stream")
+            return web.json_response(response)
         except HttpError as error:
             return web.json_response(kind.error(error), status=error.status, headers=error.headers)
-        if dialect.body.get("stream"):
-            return web.Response(text="".join(dialect.events(response)), content_type="text/event-stream")
-        return web.json_response(response)
+        except Exception as error:  # noqa: BLE001 - a client can read only its API's own errors
+            return web.json_response(kind.error(HttpError(500, redact(blame(error)))), status=500)
 
     def _admitted(self, request: web.Request) -> tuple[Answer, str]:
         bearer = request.headers.get("Authorization", "").partition(" ")[2]

@@ -17,6 +17,7 @@ from pgraph.runtime.external.proxy.chat_request import ChatRequest
 from pgraph.runtime.external.proxy.conversation import Conversation
 from pgraph.runtime.external.proxy.errors import BadRequest, HttpError
 from pgraph.runtime.external.proxy.relay import Completion, relay, require_native_calls
+from pgraph.runtime.external.proxy.writes import Writes
 
 _CANNOT_BIND = (
     "The graph has preconditions, and this request has no `tools`, so calls that are written as text or code would "
@@ -30,11 +31,13 @@ class Service:
         require_native_calls(models["solver"])
         self._guide, self._models, self._logs = guide, models, logs
         self._memory: Memory[list[Step]] = Memory()
+        self._writes = Writes()
         rules = guide.graph.preconditions if guide.graph else ()
         self._guards_tools = any(rule.tool not in (FINISH, RESPOND) for rule in rules)
 
     async def answer(self, request: ChatRequest) -> Completion:
-        conversation = Conversation(request, self._guide, self._memory)
+        conversation = Conversation(request, self._guide, self._memory, self._writes)
+        conversation.may_write = conversation.is_whole  # or else it was trimmed, or began before this process
         if self._guards_tools and not (request.tools or conversation.situation.episode.actions):
             raise BadRequest(_CANNOT_BIND)
         earlier = conversation.reply_id
