@@ -314,3 +314,21 @@ def test_a_recording_with_no_repair_still_gives_its_graph(stall):
     Path("kept/refiner-001-reply.md").write_text(reply(heavy="net_kilos > 3"))
     imported = import_graph("sop.txt", env=stall["env"], model="recorded:kept")
     assert imported.graph.edges[2].when == "net_kilos > 3" and "cut short" in imported.warnings[0]
+
+
+def test_a_world_that_works_out_when_it_is_over_can_be_tried(stall):
+    class Stall(pgraph.World):
+        over = property(lambda self: False)
+
+        def tools(self):
+            return [stall["weigh"], stall["label"], finish]
+
+        def score(self, episode):
+            return 0
+
+    def finish(answer: str):
+        return None
+
+    env = pgraph.Environment(tasks=stall["env"].tasks, world=Stall, simulated=True)
+    _, requests = read(env, reply(keep="label(melon=melon)"), code_only=True)
+    assert len(requests) == 1 and ("label", "M101") not in stall["CALLS"]

@@ -1,6 +1,6 @@
 """A few training tasks, on which tools' results are seen and drafts are tried. Nothing is written or scored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -62,14 +62,14 @@ class Sample:
 
     async def _episode(self, agent: Agent, task: Task, max_steps: int) -> Episode:
         with blamed(f"The tools of task {task.id!r} could not be built"):
-            world = self.env.open(task)
-            tools = {name: _harmless(tool, world) for name, tool in world.toolbox().items()}
+            world = _ReadOnly(self.env.open(task))
+            tools = world.toolbox()
         specs = {name: tool.spec for name, tool in tools.items()}
         situation = Situation(self.env.description, specs, Episode.of(task), no_model)
         try:
             await run_episode(agent, situation, world, ToolGateway(tools, None, SimulatedCalls(self.guards)), max_steps)
         finally:
-            await awaited(world.close())
+            await world.close()
         return situation.episode
 
 
@@ -77,15 +77,39 @@ def _only_reads(tool: Tool) -> bool:
     return tool.declared.effect == "read"
 
 
-def _harmless(tool: Tool, world: World) -> Tool:
-    """In place of a write, a tool that checks the same arguments and ends the episode."""
+class _ReadOnly(World):
+    """In place of each write it has a tool that checks the same arguments and ends the episode."""
 
-    def stop(**arguments: Any) -> None:
-        world.over = True
+    def __init__(self, world: World) -> None:
+        super().__init__(world.task, world.ask)
+        self._world, self._has_stopped = world, False
 
-    if _only_reads(tool):
-        return tool
-    return Tool(replace(tool.spec, returns={}, check_result=lambda result: result), stop, Declaration(effect="read"))
+    @property
+    def over(self) -> bool:  # type: ignore[override]
+        return self._has_stopped or self._world.over
+
+    @property
+    def offered(self) -> Collection[str] | None:  # type: ignore[override]
+        return self._world.offered
+
+    def tools(self) -> list[Tool]:
+        return [tool if _only_reads(tool) else self._stand_in(tool) for tool in self._world.toolbox().values()]
+
+    async def start(self) -> str:
+        return await awaited(self._world.start())
+
+    def score(self, episode: Episode) -> float:
+        return 0.0
+
+    async def close(self) -> None:
+        await awaited(self._world.close())
+
+    def _stand_in(self, tool: Tool) -> Tool:
+        def stop(**arguments: Any) -> None:
+            self._has_stopped = True
+
+        spec = replace(tool.spec, returns={}, check_result=lambda result: result)
+        return Tool(spec, stop, Declaration(effect="read"))
 
 
 @dataclass(frozen=True)
