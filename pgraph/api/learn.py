@@ -31,7 +31,7 @@ from pgraph.training.prepare import make_settings
 
 
 class LearnOptions(ModelOptions, total=False):
-    """The settings that have a meaning for `learn`. docs/settings.md describes each."""
+    """The settings that have a meaning for `learn`. docs/reference.md describes each."""
 
     refiner: str | Refiner | type[Refiner] | None
     refiner_model: str | Mapping[str, Any] | Model | None

@@ -6,7 +6,6 @@ import pytest
 from pgraph.api.check import check
 from pgraph.envs.bundled import mbpp
 from pgraph.envs.loader import BUNDLED, expert_graph
-from pgraph.graph.checks import warnings
 from tests.support.benchmarks import hosting, save, standing_in
 from tests.support.gold import load, play
 from tests.support.scripted import call
@@ -71,4 +70,4 @@ def test_opting_out_by_name_lets_it_run(no_sandbox, monkeypatch):
 
 @pytest.mark.parametrize("name", [name for name in BUNDLED if expert_graph(name)])
 def test_expert_graphs_have_no_faults(name):
-    assert not list(warnings(check(expert_graph(name)).graph))
+    assert not check(expert_graph(name)).warnings

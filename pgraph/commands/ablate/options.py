@@ -12,7 +12,7 @@ from pgraph.training.options import EpisodeOptions
 
 
 class AblateOptions(EpisodeOptions, total=False):
-    """docs/ablate.md describes these, and docs/settings.md the rest. None keeps the run's setting."""
+    """docs/ablate.md describes these, and docs/reference.md the rest. None keeps the run's setting."""
 
     env: str | Path | Environment | None
     prune: str | Path | None

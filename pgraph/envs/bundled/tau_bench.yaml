@@ -7,7 +7,7 @@ nodes:
   - {id: Ask who, action: respond}
   - {id: find_user_id_by_email}
   - {id: find_user_id_by_name_zip}
-  - {id: get_user_details}
+  - {id: get_user_details, description: Read the customer's profile and list of orders.}
   - {id: get_order_details}
   - {id: get_product_details}
   - {id: list_all_product_types}
@@ -29,9 +29,9 @@ edges:
   - {source: Start, target: Ask who, condition: The customer gave neither., pitfalls: A user id alone is not enough.}
   - {source: Ask who, target: find_user_id_by_email, condition: The customer gave an email.}
   - {source: Ask who, target: find_user_id_by_name_zip, condition: The customer gave a name and zip code.}
-  - {source: find_user_id_by_email, target: Ask who, when: '"Error" in find_user_id_by_email', guidance: Ask for another email or for name and zip code.}
+  - {source: find_user_id_by_email, target: Ask who, on_error: true, guidance: Ask for another email or for name and zip code.}
   - {source: find_user_id_by_email, target: get_user_details, when: ALWAYS}
-  - {source: find_user_id_by_name_zip, target: Ask who, when: '"Error" in find_user_id_by_name_zip', guidance: Ask them to check it or to give an email.}
+  - {source: find_user_id_by_name_zip, target: Ask who, on_error: true, guidance: Ask them to check it or to give an email.}
   - {source: find_user_id_by_name_zip, target: get_user_details, when: ALWAYS}
   - source: get_user_details
     target: get_order_details
