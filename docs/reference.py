@@ -44,11 +44,11 @@ rounds: 1
 model: openai/gpt-6.1-terra
 refiner_model:
   name: openai/gpt-6.2-sol
-  params: {{reasoning_effort: high}}
+  max_tokens: 32000
 ```
 
 ```sh
-pgraph evolve experiment.yaml --seed 1 --set refiner_model.params.reasoning_effort=low
+pgraph evolve experiment.yaml --seed 1 --set refiner_model.timeout=600
 ```
 
 `evolve` and `bench` take all of these. `run` takes those that apply to a single episode.

@@ -69,7 +69,7 @@ def test_the_graphs_on_a_page_have_no_warning(page):
     for language, title, code in BLOCK.findall(page.read_text()):
         if language == "yaml" and title and re.search(r"^nodes:", code, re.MULTILINE):
             Path("graph.yaml").write_text(code)
-            assert not pgraph.check("graph.yaml").warnings, title
+            assert not pgraph.check("graph.yaml").findings, title
 
 
 def test_the_reference_is_current():

@@ -70,4 +70,4 @@ def test_opting_out_by_name_lets_it_run(no_sandbox, monkeypatch):
 
 @pytest.mark.parametrize("name", [name for name in BUNDLED if expert_graph(name)])
 def test_expert_graphs_have_no_faults(name):
-    assert not check(expert_graph(name)).warnings
+    assert not check(expert_graph(name)).findings
