@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sqlite3
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 from tests.support import parcels
 from tests.support.parcels import HARMFUL, HELPFUL, all_roles, prompts, role_of
+from tests.support.scripted import call, called, text_of
 from tests.support.server import Raw, failure
 
 ENV = f"{parcels.__file__}:environment"
@@ -42,13 +44,21 @@ def findings(outcome):
 
 
 def test_a_harmful_edit_is_rejected_and_remembered_and_a_helpful_one_is_kept(cli, serve):
-    server = serve(all_roles(HARMFUL, HELPFUL))
+    script = all_roles(HARMFUL, HELPFUL)
+
+    def looking_back(body):
+        """The refiner reads the graph that it is told was not kept."""
+        named = role_of(body) == "refiner" and not called(body) and re.search(r"rejected: .* (g\d)\.", text_of(body))
+        return call("query", sql=f"SELECT text FROM graphs WHERE graph = '{named[1]}'") if named else script(body)
+
+    server = serve(looking_back)
     outcome = cli(*command(server))
     result = json.loads(outcome.stdout)
 
     assert outcome.exit_code == 0
-    assert [each["decision"] for each in result["rounds"]] == ["rejected", "accepted"]
-    first, second = prompts(server, "refiner")
+    rounds = [(each["decision"], each["rewrite"]) for each in result["rounds"]]
+    assert rounds == [("rejected", False), ("accepted", False), ("duplicate", True)]
+    first, _, second, *_ = prompts(server, "refiner")
     assert "Give up straight away." not in first
     assert "Give up straight away." in second
     assert {key: result["test"][key] for key in ("n", "react", "graph", "diff")} == {
@@ -198,7 +208,7 @@ def test_the_run_folder_holds_every_call_step_graph_and_decision(cli, serve):
     cli(*command(server))
     db = sqlite3.connect("run/run.db")
     assert db.execute("SELECT count(*) FROM calls WHERE reply IS NOT NULL").fetchone() == (len(server.requests),)
-    assert db.execute("SELECT decision FROM rounds").fetchall() == [("rejected",), ("accepted",)]
+    assert db.execute("SELECT decision FROM rounds").fetchall() == [("rejected",), ("accepted",), ("duplicate",)]
     assert db.execute("SELECT count(*) FROM graphs").fetchone() == (3,)
     assert db.execute("SELECT DISTINCT node FROM steps WHERE advice LIKE '%call resend%'").fetchall() == [("track",)]
     settings = Path("run/settings.yaml").read_text()

@@ -91,6 +91,8 @@ class WorkbenchRefiner(Drafter, Workplace):
             raise UnreadableReply(stored["unreadable"])
         graph = Graph.model_validate(stored["graph"])
         draft = await self.workbench.tried(graph) if not stored["objection"] else self.workbench.untried(graph)
+        if draft.runs:  # a later round can look it up, even if it was submitted with no `try`
+            self.workbench.enter(graph, draft.episodes)
         return replace(draft, objection=stored["objection"] and Objection(*stored["objection"]), is_last=stored["done"])
 
     async def _held(self, run: str, parent: Draft, is_rewrite: bool) -> dict[str, Any]:

@@ -95,7 +95,7 @@ class Workbench(Archive):
         """Fill the tables for a new conversation. Returns the name of the round's graph."""
         parent = self._parent
         self.tables.insert(inputs=((t.id, t.kind, t.input, Episode.of(t).given) for t in self._train.values()))
-        return self._enter(parent.graph, parent.episodes)
+        return self._enter_as_latest(parent.graph, parent.episodes)
 
     def overview(self, graph: Graph, episodes: Sequence[Episode], edges: bool = False) -> Iterator[str]:
         episodes = [each for each in episodes if not each.is_spoiled] or episodes
@@ -129,7 +129,7 @@ class Workbench(Archive):
             if not (episodes := evaluator.stored(graph, chosen)):
                 raise
             stop = f"Not all tasks were run. {cause}"
-        name = self._enter(graph, episodes)
+        name = self._enter_as_latest(graph, episodes)
         headline, *rest = self.overview(graph, episodes, edges)
         lines = [f"{name}. {headline}"]
         for rival in (each for each in rivals if each and each != name):
@@ -240,7 +240,11 @@ class Workbench(Archive):
             raise Mistake("That names no task.")
         return chosen
 
-    def _enter(self, graph: Graph, episodes: Sequence[Episode]) -> str:
+    def _enter_as_latest(self, graph: Graph, episodes: Sequence[Episode]) -> str:
+        self.tables.set(latest=(name := self.enter(graph, episodes)))
+        return name
+
+    def enter(self, graph: Graph, episodes: Sequence[Episode]) -> str:
         """Put the episodes in the tables. Returns the graph's name there."""
         tables = self.tables
         name = tables.name_of(graph.digest) or f"g{len(tables.rows('SELECT 1 FROM graphs'))}"
@@ -252,7 +256,7 @@ class Workbench(Archive):
             all_tasks=((name, *_task_row(each)) for each in new),
             all_steps=((name, each.task_id, *row) for each in new for row in _step_rows(graph, each)),
         )
-        tables.set(**{"latest": name, f"agent of {graph.digest}": self.evaluator.agent_of(graph).key})
+        tables.set(**{f"agent of {graph.digest}": self.evaluator.agent_of(graph).key})
         return name
 
 
