@@ -30,7 +30,9 @@ class FirstProposal(Drafter):
         self.vetting.learn(edited.tasks, edited.episodes)
 
         def drafted(edits: Edits) -> Draft:
-            graph = self.vetting.repaired(edits.apply(edited.graph))
+            graph = self.vetting.repaired(proposed := edits.apply(edited.graph))
+            if graph != proposed:
+                edits = Edits.between(edited.graph, graph)
             return Draft(graph, edits, self.vetting.objection(graph, edited.graph, edits, self.search.rounds))
 
         evidence = Evidence(
