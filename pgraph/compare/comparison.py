@@ -91,7 +91,7 @@ def troubles(episodes: Iterable[Episode]) -> Counter[str]:
 def _troubles(episode: Episode) -> Iterable[str]:
     if episode.is_spoiled:
         yield "spoiled episodes"
-    if episode.status == "denied":
+    if episode.status == "denied" and any(step.failure.get("kind") == "denied" for step in episode.steps):
         yield "episodes ended by guards.policy"
     if episode.status == "step_limit":
         yield "episodes at the step limit"
