@@ -14,6 +14,7 @@ from rich.text import Text
 from pgraph.compare.comparison import Outcome
 from pgraph.core.model import Usage
 from pgraph.display.grid import Grid, comparison_grids, dollars, looks, share, usage_grid
+from pgraph.evolution.history import Round
 from pgraph.results.evolve import EvolveRecord
 from pgraph.secrecy import hide
 
@@ -96,10 +97,15 @@ def _next_steps(result: EvolveRecord) -> Iterator[str]:
     if result.status != "finished":
         yield f"  to resume, the same command with: --out {out}"
     elif _may_gain_from_rounds(result):
-        yield f"  to go on, the same command with: --out {out} --rounds {len(result.rounds) + 3}"
+        yield f"  to go on, the same command with: --out {out} --rounds {len(_rounds_for_score(result)) + 3}"
 
 
 def _may_gain_from_rounds(result: EvolveRecord) -> bool:
     """A finished run's message would say why more rounds can add nothing."""
-    is_stuck = bool(result.rounds) and result.rounds[-1].decision in ("duplicate", "invalid")
+    is_stuck = any(last.decision in ("duplicate", "invalid") for last in _rounds_for_score(result)[-1:])
     return not (result.message or is_stuck)
+
+
+def _rounds_for_score(result: EvolveRecord) -> list[Round]:
+    """Those that --rounds counts."""
+    return [each for each in result.rounds if not each.rewrite]

@@ -32,7 +32,7 @@ def test_the_closing_table_says_the_verdict_and_where_the_graph_is(cli, serve):
         "solver tokens",
         "graph scored 1.00 and ReAct 0.50",
         "my run/graph.yaml",
-        "--out 'my run'",
+        "--out 'my run' --rounds 4",
     ):
         assert expected in outcome.stdout
     assert '+ track -> resend when state == "lost"' in outcome.stderr
@@ -45,7 +45,8 @@ def test_an_experiment_file_fills_the_same_settings_and_options_win(cli, serve):
         f"env: {ENV}\nModel: x\napi-base: {server.url}\nrounds: 3\nout: here\nsplit: [4, 4, 2]\n"
     )
     result = json.loads(cli("evolve", "lab/one.yaml", "--rounds", 1, "--json").stdout)
-    assert (result["graph"], len(result["rounds"]), result["test"]["n"]) == ("lab/here/graph.yaml", 1, 2)
+    assert (result["graph"], result["test"]["n"]) == ("lab/here/graph.yaml", 2)
+    assert [each["rewrite"] for each in result["rounds"]] == [False, True]
 
 
 @pytest.mark.parametrize(
