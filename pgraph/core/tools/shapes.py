@@ -31,7 +31,7 @@ def described(value: Any, within: bool = False) -> Any:
 
     An object `within` another is only named, since it may lead to a whole client and its credentials.
     """
-    if type(value).__str__ is not object.__str__:
+    if any("__str__" in vars(kind) for kind in type(value).__mro__ if kind is not object):
         return str(value)
     names = [] if within else [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
     public = {name: getattr(value, name, None) for name in names if not name.startswith("_")}

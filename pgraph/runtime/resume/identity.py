@@ -3,7 +3,8 @@
 import inspect
 import platform
 from collections.abc import Iterable, Mapping
-from importlib.metadata import PackageNotFoundError, version
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from pgraph.runtime.resume.sources import FREE_TO_CHANGE, with_neighbours
 from pgraph.runtime.settings import ROLES, Settings
 
 Identity = dict[str, Any]
+
+version = cache(metadata.version)
+"""Each look-up parses the package's whole description."""
 
 PARTS = "parts"
 """The fingerprint of each part that the user wrote."""
@@ -109,6 +113,6 @@ def versions() -> dict[str, str]:
     for package in _PACKAGES:
         try:
             found[package] = version(package)
-        except PackageNotFoundError:
+        except metadata.PackageNotFoundError:
             continue
     return found
