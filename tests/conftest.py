@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +14,10 @@ ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full garbage collection goes through every module and test
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +54,11 @@ def real_data():
 
 
 @pytest.fixture
+def figures():
+    """For the test of figures, in a file that has `no_figures`."""
+
+
+@pytest.fixture
 def no_figures(request, monkeypatch):
-    if "slow" not in request.keywords:
+    if "figures" not in request.fixturenames:
         monkeypatch.setattr("pgraph.display.bench.figures.write_figures", lambda result: [])

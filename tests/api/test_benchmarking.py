@@ -50,7 +50,9 @@ def test_ten_methods_each_give_their_own_advice_and_resume_for_free():
     for sign in ("Summary:", "matching steps", "Insight:", "Guideline:", "Workflow:", "Rule:", "Be careful."):
         assert sign in seen
     assert [name for name, each in methods.items() if each.score <= methods["react"].score] == ["react", "guide-only"]
-    assert all(each.scores.keys() == methods["react"].scores.keys() and not each.notes for each in methods.values())
+    assert all(each.scores.keys() == methods["react"].scores.keys() for each in methods.values())
+    ((name, note),) = [(name, note) for name, each in methods.items() for note in each.notes]
+    assert name == "pgraph" and "bytes" in note
     calls = {name: each.training.calls for name, each in methods.items()}
     assert calls["react"] == calls["guide-only"] == 0 < calls["rap"] == calls["knowagent"] - 1 < calls["pgraph"]
     assert (sum(result.calls.values()), result.test_looks, result.tables[0].floor) == (len(model.requests), 1, 0)
@@ -289,7 +291,7 @@ def test_names_stay_text_in_every_table():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seeds", [None, [0, 1]])
-def test_figures(seeds):
+def test_figures(seeds, figures):
     from matplotlib import image
 
     result, _ = awkward(horizon=12, seeds=seeds)

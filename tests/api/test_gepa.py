@@ -18,7 +18,7 @@ from tests.support.benching import desk
 from tests.support.scripted import Scripted, call, say, text_of
 
 pytest.importorskip("gepa")
-pytestmark = pytest.mark.usefixtures("no_figures")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_figures")]
 
 SMALL = {"split": (7, 4, 4), "rounds": 2, "batch": 6, "out": "out", "progress": False, "methods": "react,gepa"}
 LESSON = "Call look_up_order first. " + "Take care. " * 60 + "That is all."
@@ -96,11 +96,15 @@ def test_with_no_graph_it_gets_the_episodes_of_the_rounds():
 
 
 def test_a_graph_that_trains_cheaply_does_not_starve_it():
-    methods = run(methods="gepa,pgraph", refiner="mine", detours=0, split=(4, 8, 4), batch=2).methods
+    class Idle(pgraph.Refiner):
+        def propose(self, evidence):
+            return pgraph.Edits()
+
+    methods = run(methods="gepa,pgraph", refiner=Idle, split=(4, 8, 4), batch=2).methods
+    alone = run(methods="gepa", out="alone", split=(4, 8, 4), batch=2).methods["gepa"].training
     assert history()["episodes"] >= 2 * 2 + 3 * 8
-    assert (
-        methods["gepa"].training == run(methods="gepa", out="alone", split=(4, 8, 4), batch=2).methods["gepa"].training
-    )
+    assert methods["pgraph"].training.tokens < alone.tokens
+    assert methods["gepa"].training == alone
 
 
 def test_a_stated_budget_can_be_raised_and_lowered_with_nothing_paid_twice():

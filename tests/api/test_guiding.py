@@ -110,6 +110,7 @@ JSON = st.recursive(WORDS | st.none() | st.integers(), lambda x: st.lists(x) | s
 
 
 @given(st.lists(st.fixed_dictionaries({"role": WORDS}, optional={"content": JSON, "tool_calls": JSON}), max_size=3))
+@pytest.mark.filterwarnings("ignore:pgraph left a message out")
 def test_any_json_gives_advice_or_an_input_error(messages):
     with suppress(pgraph.InputError):
         assert load_guide(GRAPH).advise(messages).startswith("Next step")

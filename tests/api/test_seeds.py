@@ -171,6 +171,9 @@ def test_each_seed_has_its_own_external_and_recorded_replies(cli):
     for (_, _, folder, *_), edits in zip(commands, (EDITS, {"add_nodes": []}), strict=True):
         Path("reply.md").write_text(json.dumps(edits))
         assert "--out out," in cli("reply", folder, "reply.md").stdout
+    with pytest.raises(Stopped, match="refiner-002"):  # the closing rewrite, which is declined
+        compare(refiner_model="external", **settings)
+    assert cli("reply", commands[0][2], "reply.md").exit_code == 0
     scores = compare(refiner_model="external", **settings).methods["pgraph"].by_seed
     assert scores[0] > scores[1]
     assert compare(refiner_model="recorded:out", out="again", **settings).methods["pgraph"].by_seed == scores

@@ -22,7 +22,15 @@ def evolve():
     solver = Scripted(lambda body: call(advised(body)) if advised(body) and not called(body) else say("Done."))
     refiner = Scripted(lambda _: next(replies))
     return pgraph.evolve(
-        env, model=solver, refiner_model=refiner, rounds=2, revisions=0, test=False, out="run", progress=False
+        env,
+        model=solver,
+        refiner_model=refiner,
+        rounds=2,
+        workbench=False,
+        revisions=0,
+        test=False,
+        out="run",
+        progress=False,
     )
 
 

@@ -185,12 +185,13 @@ def test_the_chart_and_benchs_report_follow_the_best_graph_of_a_pool():
     worse = {"delete_nodes": ["resend"]}
     settings = {"gate": Lenient, "rounds": 2, "revisions": 0, "out": "run", "progress": False}
     (table,) = pgraph.bench(environment(), model=Scripted(all_roles(HELPFUL, worse)), **settings).tables
-    best, last = table.rounds["pgraph"]
+    best, last, closing = table.rounds["pgraph"]
+    assert (closing.rewrite, closing.parent) == (True, best.candidate)
     assert (best.decision, best.validation, last.decision, last.validation) == ("accepted", 1, "accepted", 0.5)
     with open_folder(Path("run")) as folder:
         (run,) = folder.runs
         assert run.retained.digest == best.candidate == pgraph.load_graph(table.graphs["pgraph"]).digest
-        assert folder.round_scores(run).series[0].points == [(0, 0.5), (1, 1), (2, 1)]
+        assert folder.round_scores(run).series[0].points == [(0, 0.5), (1, 1), (2, 1), (3, 1)]
 
 
 def test_what_a_stopped_run_had_reached_shows_itself():

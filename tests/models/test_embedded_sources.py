@@ -11,6 +11,7 @@ from pgraph.models.embedded import _load
 
 hub = pytest.importorskip("huggingface_hub")
 pytest.importorskip("mistralrs")
+pytestmark = pytest.mark.slow
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONFIG = {"num_attention_heads": 2, "hidden_size": 8, "num_hidden_layers": 1, "max_position_embeddings": 64}

@@ -81,7 +81,8 @@ def test_real_reads_are_journaled_so_that_changing_results_still_replay():
         db.execute("DELETE FROM steps")
     count = len(reads)
     again, model = evolve(HELPFUL, env=env)
-    assert (again, model.requests, len(reads)) == (first, [], count)
+    played_twice = first.model_copy(update={"training_steps": 2 * first.training_steps})
+    assert (again, model.requests, len(reads)) == (played_twice, [], count)
 
 
 def test_a_damaged_or_newer_database_is_refused_and_left_as_it_is():

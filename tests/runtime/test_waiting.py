@@ -55,7 +55,7 @@ class Provider:
         return fault
 
     def agrees_with_a_clean_run(self, result):
-        clean, model = evolve(HARMFUL, HELPFUL, out="clean")
+        clean, model = evolve(HARMFUL, HELPFUL, out="clean", workbench=None)
         return (findings(result), len(self.served)) == (findings(clean), len(model.requests))
 
 

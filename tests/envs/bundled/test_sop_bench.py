@@ -16,6 +16,7 @@ from tests.support.gold import load, play, play_guided
 from tests.support.scripted import Scripted, call, say, text_of
 
 pytest.importorskip("pandas")
+pytestmark = pytest.mark.slow
 
 SOP = "Weigh the parcel. One of many kilos goes by Heavy Freight. Give the route in <final_decision> tags."
 TOOLS = """

@@ -13,7 +13,7 @@ from pgraph.errors import InputError
 from tests.support import tau2_stand_in
 from tests.support.archives import serving_zip
 from tests.support.gold import load, play, play_guided
-from tests.support.scripted import Scripted, call, say, text_of
+from tests.support.scripted import Scripted, call, called, say, text_of
 
 TRANSFER = "transfer_to_human_agents"
 on_the_real_one = pytest.mark.parametrize("checkout", [pytest.param("real", marks=pytest.mark.slow)], indirect=True)
@@ -112,7 +112,8 @@ def test_tools_have_the_benchmarks_effects_and_finish_ends(checkout):
     assert "`finish`" in env.description
 
 
-def test_the_faults_reach_no_model(checkout, tmp_path):
+@pytest.mark.parametrize("workbench", [True, False])
+def test_the_faults_reach_no_model(checkout, tmp_path, workbench):
     env, splits = load("tau2-telecom", checkout)
     named = {fault for each in official_ids(checkout) for fault in re.findall(r"\w+_\w+", each)}
     hidden = [*named, "PERSONA", "turn_airplane_mode_on", "break_vpn"]
@@ -125,9 +126,14 @@ def test_the_faults_reach_no_model(checkout, tmp_path):
         "delete_edges": [{"source": "Start", "target": "End"}],
         "add_edges": [{"source": source, "target": target} for source, target in edges],
     }
-    refiner = Scripted(lambda _: say(json.dumps(edits)))
+    looks = [
+        call("try", text=pgraph.Edits(**edits).apply(pgraph.Graph.smallest()).model_dump_json()),
+        *(call("query", sql=f"SELECT * FROM {table}") for table in ("inputs", "all_tasks", "all_steps")),
+        call("submit", done=True),
+    ]
+    refiner = Scripted(lambda body: looks[len(called(body))] if workbench else say(json.dumps(edits)))
     options = {"data": checkout, "split": (3, 2, 1), "rounds": 1, "test": False, "out": tmp_path / "run"}
-    pgraph.evolve("tau2-telecom", model="none", refiner_model=refiner, **options)
+    pgraph.evolve("tau2-telecom", model="none", refiner_model=refiner, workbench=workbench, **options)
     requests = "\n".join(map(text_of, refiner.requests))
     assert env.description in requests
     assert "Tool calls: 1. Needless writes: 0." in requests
