@@ -17,14 +17,14 @@ _OUTDATED_PRICES = [(r"(gemini|vertex_ai)/gemini-3\.[78]-flash", Price(0.75, 3.7
 
 
 @dataclass(frozen=True)
-class Listing:
+class ModelListing:
     provider: str
     model: str
     base_model: str = ""
     """What an alias stands for, if the user has said so."""
 
     @classmethod
-    def of(cls, name: str, has_server: bool = False, base_model: str = "") -> "Listing":
+    def of(cls, name: str, has_server: bool = False, base_model: str = "") -> "ModelListing":
         try:
             model, provider, *_ = litellm.get_llm_provider(name)
         except litellm.BadRequestError:

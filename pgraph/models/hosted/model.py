@@ -12,7 +12,7 @@ from pgraph.core.text import clip
 from pgraph.models.hosted import symptoms, turns
 from pgraph.models.hosted.call import HostedCall
 from pgraph.models.hosted.failures import is_silence, outcome_of
-from pgraph.models.hosted.listing import Listing
+from pgraph.models.hosted.listing import ModelListing
 from pgraph.models.hosted.options import Options
 from pgraph.models.hosted.payload import Payload
 from pgraph.models.spec import ModelSpec
@@ -32,7 +32,9 @@ class HostedModel(Model):
     def __init__(self, spec: ModelSpec, role: Role) -> None:
         self.name, self.tool_format, self.terse, self._spec = spec.name, spec.tool_format, spec.terse, spec
         self._role, self._setting = role, setting_of(role)
-        self._listing = listing = Listing.of(spec.name, bool(spec.api_base), str(spec.params.get("base_model", "")))
+        self._listing = listing = ModelListing.of(
+            spec.name, bool(spec.api_base), str(spec.params.get("base_model", ""))
+        )
         family = spec.family or family_of(f"{listing.route} /{listing.base_model}")
         self._profile = profile_for(spec.tool_format, spec.terse, family)
         self._own_price = spec.price or listing.corrected_price

@@ -8,7 +8,7 @@ from typing import Any
 from pgraph.core.model import Request, Role
 from pgraph.core.profile import Profile
 from pgraph.models.hosted.failures import stated_output_rate, stated_window
-from pgraph.models.hosted.listing import Listing
+from pgraph.models.hosted.listing import ModelListing
 from pgraph.models.spec import ModelSpec
 
 _LIMITS = ("max_completion_tokens", "max_tokens")
@@ -29,7 +29,7 @@ _ON_THE_LIMIT = re.compile(r"max_?(completion_|output_?|new_)?tokens", re.I)
 
 
 class Options:
-    def __init__(self, spec: ModelSpec, role: Role, listing: Listing, profile: Profile) -> None:
+    def __init__(self, spec: ModelSpec, role: Role, listing: ModelListing, profile: Profile) -> None:
         self._spec, self._listing = spec, listing
         self._given = {name: value for name, value in spec.params.items() if name not in (*_LIMITS, "stream")}
         self._ours: dict[str, Any] = {"model": listing.route, "api_base": spec.api_base}
