@@ -80,6 +80,7 @@ def strict(graph, request, *replies):
     return pgraph.run(graph, [get_loan, renew], request=request, **model)
 
 
+@pytest.mark.slow
 def test_code_takes_every_step_and_its_facts_never_reach_the_scorer():
     episode, model = advised(library(), "Renew L100, L2 and L300.")
     assert (episode.answer, episode.tools, model.requests) == ("2 overdue", ["get_loan"] * 3, [])
@@ -123,6 +124,7 @@ def test_a_failed_call_follows_an_error_edge_and_sets_nothing():
     assert strict(graph, "Renew L100 and L404.").answer == "1 overdue"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "place"),
     [
@@ -216,6 +218,7 @@ def counting(limit):
     return pgraph.Graph(nodes=nodes, edges=[dict(zip(("source", "target", "when"), e, strict=True)) for e in edges])
 
 
+@pytest.mark.slow
 def test_nodes_with_no_tool_may_loop_while_they_compute_but_not_for_ever():
     assert strict(counting(500), "Count.").answer == advised(counting(500), "Count.")[0].answer == "500"
     assert "edges without calling a tool" in strict(counting(10**9), "Count.").message

@@ -1,9 +1,12 @@
 """What the guide is shown at a fork."""
 
+import pytest
+
 from pgraph import Edits, Graph
 from tests.support.parcels import HELPFUL, edges, evolve, prompts
 
 
+@pytest.mark.slow
 def test_the_second_hop_is_named_without_its_texts():
     forked = edges(
         ("Start", "track"),

@@ -161,6 +161,7 @@ def test_a_result_that_is_not_as_expected_stops_the_plan(tools, log):
     assert "`value > 1` does not hold" in text_of(requests[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("simulated", [True, False])
 def test_the_episodes_of_a_run_share_a_rate_limit(simulated):
     times = []

@@ -103,6 +103,7 @@ def cached(order, out, **script):
     return result.status, len(model.requests)
 
 
+@pytest.mark.slow
 def test_an_identical_request_reuses_its_plan_while_that_works():
     script = {"route": "order_status", "plans": [PLAN[:1]]}
     assert [cached("A1", out, **script) for out in "ab"] == [("done", 3), ("done", 1)]
@@ -113,6 +114,7 @@ def test_an_identical_request_reuses_its_plan_while_that_works():
     assert cached("A1", "f", **script) == ("done", 3)
 
 
+@pytest.mark.slow
 def test_a_cached_plan_is_checked_like_a_new_one():
     script = {"route": "order_status", "plans": [PLAN[:1]]}
     cached("A1", "first", **script)

@@ -16,6 +16,8 @@ from tests.support.chats import anthropic
 from tests.support.parcels import HELPFUL, all_roles, edges, environment, evolve, solve, tasks
 from tests.support.scripted import Scripted, call, called, say, text_of
 
+pytestmark = pytest.mark.slow
+
 LOST, LATE = {"when": 'state == "lost"'}, {"when": 'state == "late"'}
 STEM = [("Start", "track"), ("resend", "End"), ("apologise", "End")]
 RULES = [("track", "resend", LOST), ("track", "apologise", LATE)]

@@ -42,6 +42,7 @@ def scores(result):
     return {name: each.scores for name, each in result.methods.items()}
 
 
+@pytest.mark.slow
 def test_ten_methods_each_give_their_own_advice_and_resume_for_free():
     model = Scripted(desk)
     result = run(model, methods="all")
@@ -67,6 +68,7 @@ def test_ten_methods_each_give_their_own_advice_and_resume_for_free():
     assert run(again, methods="react,local-raw").test_looks == 2
 
 
+@pytest.mark.slow
 def test_learning_sees_only_training_tasks_and_ends_before_the_test():
     model = Scripted(desk)
     tested = {task.replace("ticket-", "Ticket ") for task in run(model, methods="all").methods["react"].scores}
@@ -76,6 +78,7 @@ def test_learning_sees_only_training_tasks_and_ends_before_the_test():
     assert not any(is_learning[is_test.index(True) :])
 
 
+@pytest.mark.slow
 def test_a_given_graph_is_used_as_it_is_and_baselines_learn_from_react():
     save_graph(GRAPH, "given.yaml")
     model = Scripted(desk)
@@ -90,6 +93,7 @@ def test_a_given_graph_is_used_as_it_is_and_baselines_learn_from_react():
     assert methods["whole-generated"].usage["guide"].tokens > methods["local-generated"].usage["guide"].tokens
 
 
+@pytest.mark.slow
 def test_advice_keeps_to_its_tokens_and_learning_to_its_calls():
     class Wordy(Method):
         briefing = "§" * 200
@@ -112,6 +116,7 @@ def test_the_guide_with_no_graph_knows_and_may_say_as_much_as_the_graphs(protoco
     assert asked in prompt and 'Known: {"tier":"gold"}' in prompt
 
 
+@pytest.mark.slow
 def test_a_baseline_that_learned_nothing_says_so():
     result = run(Scripted(lambda body: desk(body) if body["tools"] else say("Hm.")), methods="react,awm")
     assert result.methods["awm"].notes == (
@@ -120,6 +125,7 @@ def test_a_baseline_that_learned_nothing_says_so():
     )
 
 
+@pytest.mark.slow
 def test_no_method_breaks_where_every_training_episode_fails():
     def hopeless(body):
         return call("refund") if body["tools"] else desk(body)
@@ -127,6 +133,7 @@ def test_no_method_breaks_where_every_training_episode_fails():
     assert {each.score for each in run(Scripted(hopeless), methods="all", max_steps=2).methods.values()} == {0}
 
 
+@pytest.mark.slow
 def test_repeats_draw_afresh():
     coin = random.Random(0)
     model = Scripted(lambda _: call(coin.choice(["finish", "look_up_order"])))
@@ -135,6 +142,7 @@ def test_repeats_draw_afresh():
     assert any(len(set(each)) > 1 for each in react.scores.values())
 
 
+@pytest.mark.slow
 def test_one_budget_covers_all_models_and_a_larger_one_finishes():
     def study(**settings):
         models = [Scripted(desk, "one"), Scripted(desk, "two")]
@@ -171,6 +179,7 @@ def test_the_callers_model_replaces_the_files_in_every_role(given, line):
     assert {run.experiment.settings.model_for(role).name for role in ("solver", "judge", "user")} == {"openai/mine"}
 
 
+@pytest.mark.slow
 def test_variants_join_the_table():
     variants = {"fixed": {"graph": GRAPH, "rounds": 0}, "once": {"once": True}}
     (table,) = run(methods="react", variants=variants, rounds=3).tables
@@ -179,6 +188,7 @@ def test_variants_join_the_table():
     assert {name: len(rounds) for name, rounds in table.rounds.items()} == {"once": 1}
 
 
+@pytest.mark.slow
 def test_an_estimate_calls_nothing_and_is_near_the_truth():
     model = Scripted(desk, price=Price(1, 2))
     estimate = run(model, methods="all", estimate_only=True).estimate
@@ -187,12 +197,14 @@ def test_an_estimate_calls_nothing_and_is_near_the_truth():
     assert 0.5 < estimate.calls / sum(run(model, methods="all").calls.values()) < 2
 
 
+@pytest.mark.slow
 def test_no_test_leaves_the_split_sealed():
     sealed, opened = run(test=False), run()
     assert (sealed.tables[0].split, sealed.test_looks, opened.test_looks) == ("validation", 0, 1)
     assert not sealed.methods["react"].scores.keys() & opened.methods["react"].scores.keys()
 
 
+@pytest.mark.slow
 def test_a_failing_model_is_an_error_and_keeps_what_was_finished():
     def refusing(body):
         if not body["tools"]:
@@ -204,6 +216,7 @@ def test_a_failing_model_is_an_error_and_keeps_what_was_finished():
     assert list(failure.value.result.methods) == ["react"]
 
 
+@pytest.mark.slow
 def test_another_runs_folder_is_left_alone():
     before = run().files[0].read_text()
     for changed in ({"seed": 1}, {"models": [Scripted(desk)]}):

@@ -109,6 +109,7 @@ def test_a_choice_left_to_a_model_is_no_overlap():
     assert problems("ALWAYS", "ALWAYS", condition="If it seems wise.") == []
 
 
+@pytest.mark.slow
 @given(st.lists(FORMULAS, min_size=1, max_size=3))
 def test_gaps_and_shadows_agree_with_trying_every_value(whens):
     values = [half / 2 for half in range(-6, 7)]

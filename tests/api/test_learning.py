@@ -29,6 +29,7 @@ def saved(records, name="logs.jsonl"):
     return name
 
 
+@pytest.mark.slow
 def test_a_learned_graph_is_marked_and_starts_an_evolve(cli):
     done = cli("learn", saved(desk_logs()), "--out", "graph.yaml", "--json")
     assert json.loads(done.stdout).items() >= {"runs": 120, "tasks": 90, "validated": False}.items()
@@ -186,6 +187,7 @@ def test_a_refiner_of_the_users_own_needs_no_model_and_is_vetted():
         learn(saved(private_logs()), refiner=Telling())
 
 
+@pytest.mark.slow
 def test_real_airline_runs_give_a_small_graph_with_nothing_of_the_customers(real_data):
     path = real_data / "tau-bench" / "gpt-4o-airline.json"
     learned = learn(path, "graph.yaml", tools=path.with_name("airline_tools.json"))

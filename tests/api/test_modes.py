@@ -36,6 +36,7 @@ def script(body):
     return all_roles(HELPFUL)(body)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("refiner", ["model", "mine"])
 def test_a_graph_that_advises_a_planner_is_evolved(refiner):
     result, model = evolve(script=script, mode="planned", refiner=refiner)
@@ -44,6 +45,7 @@ def test_a_graph_that_advises_a_planner_is_evolved(refiner):
     assert all("This agent is a planner" in prompt for prompt in parcels.prompts(model, "refiner"))
 
 
+@pytest.mark.slow
 def test_an_environments_workflows_are_routed_to():
     def routed(body):
         return call("kind", confidence=1) if "hand_over" in offered(body) else script(body)
@@ -56,11 +58,13 @@ def test_an_environments_workflows_are_routed_to():
         evolve(env=environment(workflows=[pgraph.Workflow("odd", "", [plan_for])]), out="other")
 
 
+@pytest.mark.slow
 def test_a_reviewed_solver_is_evolved():
     result, _ = evolve(script=script, review=True)
     assert (result.test.graph, result.test.arms["graph"].usage["solver"].calls) == (1, 4 * result.test.n)
 
 
+@pytest.mark.slow
 def test_bench_compares_the_modes_and_the_planner_with_no_graph():
     settings = {
         "methods": "react,pgraph,planned,strict",
@@ -83,6 +87,7 @@ def risky_environment(**changes):
     return {"env": env, "graph": graph, "script": script, "rounds": 0, "split": (0, 0, 2)}, sent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["advised", "strict", "planned"])
 def test_in_a_simulator_nobody_approves_unless_the_policy_allows(mode):
     settings, sent = risky_environment()
@@ -91,6 +96,7 @@ def test_in_a_simulator_nobody_approves_unless_the_policy_allows(mode):
     assert evolve(**settings, out="allowed", guards={"policy": {"high": "allow"}})[0].test.graph == 1
 
 
+@pytest.mark.slow
 def test_a_batch_on_real_tools_waits_for_each_approval():
     settings, sent = risky_environment(simulated=False, allow_writes=["track", "resend", "apologise"])
     settings |= {"mode": "planned", "split": (0, 0, 8), "concurrency": 1}
@@ -102,6 +108,7 @@ def test_a_batch_on_real_tools_waits_for_each_approval():
     assert (evolve(**settings)[0].test.graph, len(sent)) == (1, 4)
 
 
+@pytest.mark.slow
 def test_a_limit_holds_for_each_episode_of_both_arms(cli):
     result, model = evolve(rounds=0, guards={"max_tokens": 100})
     assert (result.test.react, result.test.graph, model.requests) == (0, 0, [])

@@ -73,6 +73,7 @@ def test_a_harmful_edit_is_rejected_and_remembered_and_a_helpful_one_is_kept(cli
     assert "Round 1: rejected" in outcome.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["default", "paper"])
 def test_only_training_tasks_reach_the_refiner_and_no_answer_reaches_the_solver(cli, serve, protocol):
     server = serve(all_roles(HARMFUL, HELPFUL))
@@ -84,6 +85,7 @@ def test_only_training_tasks_reach_the_refiner_and_no_answer_reaches_the_solver(
     assert "should have used" not in "".join(prompts(server, "solver") + prompts(server, "guide"))
 
 
+@pytest.mark.slow
 def test_outages_change_no_score(cli, serve, monkeypatch):
     monkeypatch.setattr("pgraph.runtime.llm.retries._BACKOFF", lambda state: 0)
     script, draw = all_roles(HARMFUL, HELPFUL), random.Random(0)
@@ -96,6 +98,7 @@ def test_outages_change_no_score(cli, serve, monkeypatch):
     assert sum(json.loads(disturbed.stdout)["calls"].values()) == len(flaky.requests) > len(clean.requests)
 
 
+@pytest.mark.slow
 def test_a_lasting_outage_stops_the_run_and_it_resumes(cli, serve):
     script, down = all_roles(HARMFUL, HELPFUL), threading.Event()
 
@@ -112,6 +115,7 @@ def test_a_lasting_outage_stops_the_run_and_it_resumes(cli, serve):
     assert findings(cli(*command(serve(script)))) == findings(cli(*command(serve(script), out="clean")))
 
 
+@pytest.mark.slow
 def test_after_kill_9_the_run_ends_with_the_same_result(cli, serve):
     script, reached, killed = all_roles(HARMFUL, HELPFUL), threading.Event(), threading.Event()
     clean = serve(script)
@@ -140,6 +144,7 @@ def test_after_kill_9_the_run_ends_with_the_same_result(cli, serve):
     assert len(clean.requests) < len(server.requests) <= counted <= len(clean.requests) + 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "message", "code"),
     [
@@ -161,6 +166,7 @@ def test_a_refusal_stops_at_the_first_call_and_shows_no_key(cli, serve, monkeypa
     assert key not in written and "another-private-one" not in written
 
 
+@pytest.mark.slow
 def test_a_misspelt_refiner_can_be_mended_without_losing_the_run(cli, serve):
     script = all_roles(HELPFUL)
     server = serve(lambda body: failure(404) if body["model"] == "typo" else script(body))
@@ -193,6 +199,7 @@ def test_a_dollar_budget_is_never_overspent(cli, serve, reports_usage):
     assert sum(len(json.dumps(body)) // 4 for body in server.requests) * 10 / 1e6 <= 0.06
 
 
+@pytest.mark.slow
 def test_any_name_works_with_a_server_and_each_role_has_its_own_parameters(cli, serve):
     server = serve(all_roles(HELPFUL))
     outcome = cli(
@@ -203,6 +210,7 @@ def test_any_name_works_with_a_server_and_each_role_has_its_own_parameters(cli, 
     assert sent == {("solver", "org/tiny", None, 0), ("refiner", "big", 0.5, 0)}
 
 
+@pytest.mark.slow
 def test_the_run_folder_holds_every_call_step_graph_and_decision(cli, serve):
     server = serve(all_roles(HARMFUL, HELPFUL))
     cli(*command(server))

@@ -36,6 +36,7 @@ def wavering(name="scripted"):
     return Scripted(lambda body: call("finish" if called(body) or coin.random() < 0.5 else "look_up_order"), name)
 
 
+@pytest.mark.slow
 def test_a_table_over_seeds_holds_the_runs_that_each_seed_gives_alone():
     result = compare(seeds=[0, 1])
     alone = {seed: compare(seed=seed, out=f"alone-{seed}").methods for seed in (0, 1)}
@@ -59,6 +60,7 @@ def test_a_table_over_seeds_holds_the_runs_that_each_seed_gives_alone():
     assert rf"react & {result.methods['react'].score:.2f} $\pm$ " in tex
 
 
+@pytest.mark.slow
 def test_the_same_tasks_under_more_seeds_are_no_more_evidence():
     one, three = compare(out="one"), compare(seeds="0,1,2", split_seed=0)
     assert three.tables[0].n == one.tables[0].n
@@ -69,6 +71,7 @@ def test_the_same_tasks_under_more_seeds_are_no_more_evidence():
     assert (ours.p, ours.interval, ours.tasks) == (theirs.p, theirs.interval, theirs.tasks)
 
 
+@pytest.mark.slow
 def test_a_task_in_the_test_splits_of_two_seeds_counts_once():
     env = order_desk.environment(Wanted(split=(4, 0, 4)))
     result = compare(wavering(), env, split=(2, 0, 6), rounds=0, methods="react,guide-only", seeds=[0, 1, 2])
@@ -80,6 +83,7 @@ def test_a_task_in_the_test_splits_of_two_seeds_counts_once():
     assert contrast.tasks.wins + contrast.tasks.ties + contrast.tasks.losses == table.n
 
 
+@pytest.mark.slow
 def test_intervals_hold_where_the_seeds_splits_overlap():
     """Two methods are equally good on average, and each is sure of its own tasks, so a task seen again is no news."""
     draw, trials, missed = random.Random(0), 200, Counter()
@@ -99,6 +103,7 @@ def test_intervals_hold_where_the_seeds_splits_overlap():
     assert max(missed.values()) <= 0.08 * trials
 
 
+@pytest.mark.slow
 def test_deterministic_react_is_checked_under_the_second_seed_and_not_run_under_the_third():
     def study(model, seeds, out):
         settings = {"split": (0, 0, 14), "rounds": 0, "split_seed": 0, "concurrency": 1}
@@ -114,6 +119,7 @@ def test_deterministic_react_is_checked_under_the_second_seed_and_not_run_under_
     assert [each.methods["react"].copied_from_seed for each in result.tables[0].seeds] == [None] * 3
 
 
+@pytest.mark.slow
 def test_one_budget_leaves_whole_seeds_and_a_larger_one_finishes():
     whole = compare(seeds=[0, 1], out="whole")
     needed, first, second = sum(whole.calls.values()), Scripted(desk), Scripted(desk)
@@ -126,6 +132,7 @@ def test_one_budget_leaves_whole_seeds_and_a_larger_one_finishes():
     assert resumed.methods["pgraph"].scores == whole.methods["pgraph"].scores
 
 
+@pytest.mark.slow
 def test_an_earlier_run_serves_its_own_seed_only():
     settings = {"methods": "react", "rounds": 0, "split_seed": 0}
     compare(out="single", **settings)
@@ -138,6 +145,7 @@ def test_an_earlier_run_serves_its_own_seed_only():
     assert not model.requests
 
 
+@pytest.mark.slow
 def test_one_seed_of_several_is_not_paid_for_again_when_it_is_given_alone():
     settings, model = {"methods": "react", "rounds": 0}, Scripted(desk)
     compare(seeds=[0, 1], **settings)
@@ -146,6 +154,7 @@ def test_one_seed_of_several_is_not_paid_for_again_when_it_is_given_alone():
     assert not model.requests
 
 
+@pytest.mark.slow
 def test_what_an_own_method_learns_in_one_run_does_not_reach_another():
     known = []
 
@@ -162,6 +171,7 @@ def test_what_an_own_method_learns_in_one_run_does_not_reach_another():
     assert known == [2] * 4
 
 
+@pytest.mark.slow
 def test_each_seed_has_its_own_external_and_recorded_replies(cli):
     settings = {"methods": "pgraph", "seeds": [0, 1], "split_seed": 0, "revisions": 0}
     with pytest.raises(Stopped) as stop:
@@ -185,6 +195,7 @@ def test_each_seed_has_its_own_external_and_recorded_replies(cli):
     assert compare(refiner_model="recorded:kept", out="kept-run", **settings).methods["pgraph"].by_seed == scores
 
 
+@pytest.mark.slow
 def test_identical_repeats_count_as_one():
     react = compare(methods="react", repeats=3).methods["react"]
     assert (list(react.pass_hat), react.identical_repeats) == ([1], 4)
@@ -193,6 +204,7 @@ def test_identical_repeats_count_as_one():
     assert "pass^" not in shown
 
 
+@pytest.mark.slow
 def test_latency_is_that_of_the_calls_when_they_were_made(monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("pgraph.runtime.llm.gateway.time", type("Clock", (), {"perf_counter": lambda: clock[0]}))
@@ -218,6 +230,7 @@ def test_replies_from_files_have_no_latency():
     assert (react.usage["solver"].calls, react.latency) == (1, None)
 
 
+@pytest.mark.slow
 def test_an_environments_measures_are_in_every_table():
     def score(task, episode):
         return pgraph.Score(1, measures={"look_ups": episode.tools.count("look_up_order")})

@@ -5,6 +5,8 @@ from pgraph.errors import InputError
 from tests.support.benching import desk
 from tests.support.scripted import Scripted
 
+pytestmark = pytest.mark.slow
+
 
 def tickets_in_turn(out, **settings):
     """Those that were run anew, in training and in the test."""

@@ -1,5 +1,9 @@
+import pytest
+
 import pgraph
 from tests.evolution.test_mining import order_desk
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_strict_graph_is_evolved_with_no_model_call():

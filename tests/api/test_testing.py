@@ -32,6 +32,7 @@ def suite(**content):
     return "suite.json"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -46,6 +47,7 @@ def test_the_examples_pass_and_every_edge_is_taken(cli, arguments):
     assert result.exit_code == 0 and re.search(r"edge coverage( +100.0%)+\n", result.stdout), result.output
 
 
+@pytest.mark.slow
 def test_accuracy_heat_entropy_and_escalations(cli):
     result = cli("test", edited("parcel.yaml", "value: 100", "value: 300"), *PARCEL, "--json")
     cases = json.loads(result.stdout)["cases"]
@@ -63,6 +65,7 @@ def test_accuracy_heat_entropy_and_escalations(cli):
     ]
 
 
+@pytest.mark.slow
 def test_scenarios_break_an_invariant_that_the_cases_miss(cli):
     careless = edited("parcel.yaml", "value > resend_limit", "value > resend_limit or value > 450")
     report = pgraph.test(careless, "parcel_cases.yaml", tools="parcel_tools.py", scenarios=200)
@@ -182,6 +185,7 @@ def test_bad_options(cli, arguments, message):
     assert result.exit_code == 2 and message in result.stderr
 
 
+@pytest.mark.slow
 def test_diff_names_the_change_and_what_it_reroutes(cli):
     new = edited("parcel.yaml", "value > resend_limit", "value >= resend_limit")
     found = pgraph.diff("parcel.yaml", new, "parcel_cases.yaml", tools="parcel_tools.py", scenarios=400)

@@ -3,7 +3,7 @@ import pytest
 from tests.support.benching import compare, desk
 from tests.support.scripted import Scripted
 
-pytestmark = pytest.mark.usefixtures("no_figures")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_figures")]
 
 
 def test_a_baseline_learns_and_costs_the_same_with_or_without_the_graph():

@@ -25,6 +25,7 @@ def test_help_imports_nothing_heavy():
     assert not loaded & {"pydantic", "litellm", "networkx", "scipy", "rich", "yaml"}
 
 
+@pytest.mark.slow
 def test_the_closing_table_says_the_verdict_and_where_the_graph_is(cli, serve):
     outcome = cli("evolve", ENV, "--model", "x", "--api-base", serve(all_roles(HELPFUL)).url, "--out", "my run")
     for expected in (
@@ -38,6 +39,7 @@ def test_the_closing_table_says_the_verdict_and_where_the_graph_is(cli, serve):
     assert '+ track -> resend when state == "lost"' in outcome.stderr
 
 
+@pytest.mark.slow
 def test_an_experiment_file_fills_the_same_settings_and_options_win(cli, serve):
     server = serve(all_roles(HELPFUL))
     Path("lab").mkdir()
@@ -94,6 +96,7 @@ def test_the_same_task_in_two_splits_is_refused():
         evolve(HELPFUL, env=environment(tasks=tasks))
 
 
+@pytest.mark.slow
 def test_evolve_works_inside_a_running_loop_as_in_a_notebook():
     async def cell():
         return evolve(HELPFUL)[0]

@@ -23,6 +23,7 @@ LIMITS = {"most_total": {"value": 200, "means": "the most that an order may cost
 GOOD = json.dumps({"nodes": NODES, "edges": EDGES, "parameters": LIMITS})
 
 
+@pytest.mark.slow
 def test_a_run_is_exported_with_its_measured_score(cli):
     model = Scripted(lambda body: call(advised(body) or "finish"))
     result = pgraph.evolve("order-desk", model=model, graph=DESK, rounds=0, split="1,1,4", out="run", progress=False)

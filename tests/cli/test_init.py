@@ -1,9 +1,12 @@
 from pathlib import Path
 
+import pytest
+
 import pgraph
 from tests.support.scripted import Scripted, advised, call
 
 
+@pytest.mark.slow
 def test_the_task_can_be_learned_as_it_is(cli):
     assert "pgraph evolve mine/task.py" in cli("init", "mine").stdout
 

@@ -49,6 +49,7 @@ def test_an_interval_of_yes_or_no_scores_is_wilsons(successes, count):
     assert statistics.mean_interval([1] * successes + [0] * (count - successes)) == pytest.approx(tuple(expected))
 
 
+@pytest.mark.slow
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
 def test_an_interval_has_width_and_holds_its_mean(scores):
     low, high = statistics.mean_interval(scores)

@@ -18,6 +18,7 @@ REWORDED = {"delete_edges": edges(("resend", "End")), "add_edges": edges(("resen
 MARKUP = '</script><img src="x.png" class="planted"> <b>&amp; {{ 7 * 7 }} \\N $a$'
 
 
+@pytest.mark.slow
 def test_a_report_and_its_figures_are_written(cli):
     result, _ = evolve(HELPFUL, HARMFUL)
     written = json.loads(cli("report", "run", "--figures", "figures", "--json").stdout)

@@ -22,6 +22,7 @@ def graph(**changes):
     return pgraph.Edits(**HELPFUL | changes).apply(pgraph.Graph.smallest())
 
 
+@pytest.mark.slow
 def test_a_run_shows_its_verdict_cost_rounds_and_edges(cli):
     result, _ = evolve(HELPFUL, HARMFUL)
     text = cli("show", "run").stdout
@@ -34,6 +35,7 @@ def test_a_run_shows_its_verdict_cost_rounds_and_edges(cli):
     assert result.verdict in " ".join(str(pgraph.show("run")).split())
 
 
+@pytest.mark.slow
 def test_a_round_shows_its_edits_with_their_text_and_an_episode_its_advice(cli):
     evolve(HELPFUL, HARMFUL)
     text = cli("show", "run", "--round", 2).stdout
@@ -93,6 +95,7 @@ def test_episodes_export_as_jsonl(cli):
     assert len(gzip.decompress(Path("test.jsonl.gz").read_bytes()).splitlines()) == 16
 
 
+@pytest.mark.slow
 def test_a_run_can_be_read_while_it_writes_and_goes_on_while_it_is_read():
     seen, readers = [], []
 
@@ -110,6 +113,7 @@ def test_a_run_can_be_read_while_it_writes_and_goes_on_while_it_is_read():
     assert 1 + len(list(readers[0])) == 6 + 4  # the start's validation and one batch, as when it was opened
 
 
+@pytest.mark.slow
 def test_a_comparison_of_several_runs_finished_or_not(cli, monkeypatch):
     monkeypatch.setattr("pgraph.commands.bench.study.write_files", lambda _: [])
     seen = []

@@ -13,6 +13,7 @@ from tests.support.scripted import Scripted
 TASK = "from tests.support.parcels import environment\nenv = environment()\n"
 
 
+@pytest.mark.slow
 def test_a_run_folder_goes_on_with_its_settings_from_anywhere(monkeypatch):
     Path("project").mkdir()
     Path("project/task.py").write_text(TASK)
@@ -28,6 +29,7 @@ def test_a_run_folder_goes_on_with_its_settings_from_anywhere(monkeypatch):
     assert pgraph.evolve(".", progress=False) == later
 
 
+@pytest.mark.slow
 def test_a_run_folder_starts_no_program_unless_it_is_named_again(cli):
     Path("refine.py").write_text("open('started', 'a').write('x')\nprint('{\"add_edges\": []}')\n")
     program = f"command:{sys.executable} {Path('refine.py').resolve()}"
@@ -38,6 +40,7 @@ def test_a_run_folder_starts_no_program_unless_it_is_named_again(cli):
     assert pgraph.evolve("run", refiner_model=program, progress=False).calls["refiner"] == 1
 
 
+@pytest.mark.slow
 def test_what_cannot_be_stored_is_asked_for_again():
     evolve(HELPFUL)
     with pytest.raises(pgraph.InputError, match="Repeat the command or call"):
@@ -49,6 +52,7 @@ def test_what_cannot_be_stored_is_asked_for_again():
     assert pgraph.evolve("named", model=Scripted(model.script), progress=False).rounds == first.rounds
 
 
+@pytest.mark.slow
 def test_a_new_run_starts_from_anothers_graph_and_rejections():
     undo = {"delete_nodes": ["resend"]}
     first, _ = evolve(HELPFUL, undo, revisions=0, batch=8)
@@ -58,6 +62,7 @@ def test_a_new_run_starts_from_anothers_graph_and_rejections():
     assert "in an earlier run" in prompts(model, "refiner")[0]
 
 
+@pytest.mark.slow
 def test_a_graph_is_never_tested_on_tasks_that_it_has_seen():
     def tasks_of(folder, *phases):
         return {each["task"] for each in pgraph.episodes(folder) if each["stage"].startswith(phases)}
@@ -94,6 +99,7 @@ def test_copies_of_a_task_count_once(given_splits):
     assert evolve(HELPFUL, env=env)[0].test.n == (12 if given_splits else 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [pgraph.evolve, pgraph.bench])
 @pytest.mark.parametrize(("old", "new"), [("Help with parcels.", "My own words."), ("nodes:", "# A note.\nnodes:")])
 def test_an_edited_graph_file_is_never_written_over(command, old, new):

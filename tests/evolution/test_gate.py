@@ -126,6 +126,7 @@ def test_a_candidate_that_mends_no_training_failure_and_saves_nothing_costs_no_v
 SPOILED = {**HELPFUL, "add_edges": [*HELPFUL["add_edges"][:4], *edges(("apologise", "resend"))]}
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_at_any_concurrency_and_after_a_resume():
     env = environment(tasks={"train": tasks("train", 12), "validation": tasks("validation", 40)})
     settings = {"env": env, "batch": 12, "test": False}
@@ -151,6 +152,7 @@ def helpful(**changes):
 AUTOMATIC = {"add_nodes": [{"id": "resend", "auto": True}, {"id": "apologise", "auto": True}]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ceiling", [1, 0.5])
 def test_between_equal_scores_the_graph_that_spends_fewer_tokens_wins_though_it_is_larger(ceiling):
     env = environment(score=lambda task, episode: ceiling * (episode.tools == ["track", task.answer]))

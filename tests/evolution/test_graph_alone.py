@@ -75,6 +75,7 @@ def runs_by_task(opened):
     return Counter(times for task, times in opened.items() if task.startswith("train"))
 
 
+@pytest.mark.slow
 def test_a_graph_is_learned_in_one_round_from_drafts_that_score_nothing_and_from_rare_failures():
     opened = Counter()
     result, asked = evolve(LOOK, POST, FREIGHT, env=sorting(opened))
@@ -91,6 +92,7 @@ def test_a_graph_is_learned_in_one_round_from_drafts_that_score_nothing_and_from
     assert "Nothing is left to learn" in result.message and result.calls["solver"] == 0
 
 
+@pytest.mark.slow
 def test_further_tasks_are_tried_only_until_enough_have_failed(monkeypatch):
     monkeypatch.setitem(globals(), "RARE", range(0, 100, 4))
     opened = Counter()
@@ -98,6 +100,7 @@ def test_further_tasks_are_tried_only_until_enough_have_failed(monkeypatch):
     assert runs_by_task(opened) == {2: 10, 1: 20}
 
 
+@pytest.mark.slow
 def test_a_draft_that_scored_lower_gets_one_chance_to_be_mended():
     assert evolve(LOOK, POST, BREAK, MEND, rounds=1)[0].validation == 1
     worse = {"add_edges": [edge("Start", "End", when="len(task) > 0")]}
@@ -105,12 +108,14 @@ def test_a_draft_that_scored_lower_gets_one_chance_to_be_mended():
     assert (result.validation, len(asked)) == (0.9, 4)
 
 
+@pytest.mark.slow
 def test_a_rejection_is_remembered_with_what_went_wrong_in_training():
     result, asked = evolve(LOOK, rounds=2)
     assert result.rounds[0].decision == "rejected"
     assert "after weigh. It needed post." in asked[-1]
 
 
+@pytest.mark.slow
 def test_the_test_follows_once_the_refiner_has_given_its_replies():
     result, asked = evolve(LOOK, POST, FREIGHT, max_refiner_calls=2)
     assert (result.status, len(asked), len(result.rounds), result.test.graph) == ("finished", 2, 1, 0.75)
@@ -118,6 +123,7 @@ def test_the_test_follows_once_the_refiner_has_given_its_replies():
     assert "max_refiner_calls" in result.message
 
 
+@pytest.mark.slow
 def test_a_run_stops_at_each_request_to_an_external_refiner_and_repeats_nothing():
     opened = Counter()
     settings = {"env": sorting(opened), "refiner_model": "external"}
@@ -131,6 +137,7 @@ def test_a_run_stops_at_each_request_to_an_external_refiner_and_repeats_nothing(
     assert (result.test.graph, result.calls["refiner"], runs_by_task(opened)) == (1, 3, {3: 10, 2: 90})
 
 
+@pytest.mark.slow
 def test_with_no_refiner_model_the_graph_is_mined():
     result = pgraph.evolve("order-desk", model="none", out="run", progress=False)
     assert result.test.graph > 0.9 and not any(result.calls.values())

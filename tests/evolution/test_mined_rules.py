@@ -77,6 +77,7 @@ def guessing(body):
     return calls((tool, json.dumps(arguments)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tools", [in_a_list, as_an_argument, as_free_text])
 def test_exploration_finds_a_policy_that_reads_a_list_or_gives_an_argument(tools):
     result = pgraph.evolve(desk(tools), model=Scripted(guessing), refiner="mine", progress=False)

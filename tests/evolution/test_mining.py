@@ -7,6 +7,8 @@ import pgraph
 from tests.support.parcels import environment, evolve, prompts
 from tests.support.scripted import Scripted, advised, say, text_of
 
+pytestmark = pytest.mark.slow
+
 
 def aimless(body):
     """Follows advice, and otherwise picks any of the tools that the prompt lists."""

@@ -33,6 +33,7 @@ class Racing(pgraph.Refiner):
         return [invalid, pgraph.Edits(**HARMFUL), pgraph.Edits(**HELPFUL)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("refiner", "calls"), [(Plain(), 0), (Plain, 0), (Asking(), 1), (Racing(), 0)])
 def test_a_refiner_is_one_method(refiner, calls, cli):
     result, _ = evolve(HELPFUL, refiner=refiner)
@@ -47,6 +48,7 @@ def test_a_refiners_calls_are_capped_and_the_cap_holds_after_a_resume():
         assert (len(result.rounds), result.calls["refiner"], result.status) == (2, 2, "finished")
 
 
+@pytest.mark.slow
 def test_a_refiner_that_draws_at_random_resumes_with_the_proposals_that_it_made():
     class Drawing(pgraph.Refiner):
         def propose(self, evidence):
@@ -56,6 +58,7 @@ def test_a_refiner_that_draws_at_random_resumes_with_the_proposals_that_it_made(
     assert evolve(refiner=Drawing(), rounds=2)[0].rounds[:1] == first.rounds
 
 
+@pytest.mark.slow
 def test_a_gate_that_decides_otherwise_on_a_resume_rewrites_no_round(monkeypatch):
     class Moody(pgraph.Gate):
         def judge(self, candidate, search):
@@ -80,6 +83,7 @@ class Resend(pgraph.Adviser):
         return "Next step: call resend." if knows and situation.episode.facts["state"] == "lost" else ""
 
 
+@pytest.mark.slow
 def test_a_gate_and_an_adviser_are_one_method():
     result, _ = evolve(HELPFUL, gate=Demanding())
     assert (decisions(result), result.rounds[0].validation, result.validation) == (["rejected"], 1, 0.5)
@@ -87,6 +91,7 @@ def test_a_gate_and_an_adviser_are_one_method():
     assert result.test.graph == 1 and not any("call track" in prompt for prompt in prompts(model, "solver"))
 
 
+@pytest.mark.slow
 def test_bench_takes_them_too():
     variants = {"demanding": {"gate": Demanding}, "advised": {"adviser": Resend}}
     model = Scripted(all_roles())
@@ -126,6 +131,7 @@ def test_a_faulty_part_is_named(settings, cause):
         evolve(HELPFUL, **settings)
 
 
+@pytest.mark.slow
 def test_a_listener_hears_each_round_and_episode_once_over_all_starts():
     heard = []
 
@@ -151,6 +157,7 @@ def test_the_example_refiner_imitates_the_best_run():
     assert list(map(str, result.retained.edges)) == ["Start -> track", "track -> apologise", "apologise -> End"]
 
 
+@pytest.mark.slow
 def test_the_example_pool_keeps_a_graph_that_wins_other_tasks_and_reports_the_best():
     def path(tool):
         joined = edges(("Start", "track"), ("track", tool), (tool, "End"))
@@ -181,6 +188,7 @@ class Lenient(pgraph.Gate):
         return True
 
 
+@pytest.mark.slow
 def test_the_chart_and_benchs_report_follow_the_best_graph_of_a_pool():
     worse = {"delete_nodes": ["resend"]}
     settings = {"gate": Lenient, "rounds": 2, "revisions": 0, "out": "run", "progress": False}

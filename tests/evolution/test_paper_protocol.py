@@ -45,6 +45,7 @@ class TestGuide:
         assert description in first
         assert all(text in first for text in ("track(parcel", "Find a parcel.", "Send it again.", "finish("))
 
+    @pytest.mark.slow
     def test_it_is_asked_for_detail_and_recovery_where_the_defaults_is_held_to_three_sentences(self):
         fork = {**HELPFUL, "add_edges": [{**edge, "when": ""} for edge in HELPFUL["add_edges"]]}
         published, default = (
@@ -87,6 +88,7 @@ class TestEmbeddedModel:
         evolve(NOTHING, **settings)
         assert limits == {limit}
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(
         ("method", "limit"), [("local-generated", 2048), ("whole-generated", 2048), ("pgraph", 96)]
     )
@@ -118,6 +120,7 @@ class TestRefiner:
         second = prompts(evolve(HELPFUL, NOTHING)[1], "refiner")[1]
         assert "scratch_incremental" in second and "Remove the nodes" in second and "Build a complete" not in second
 
+    @pytest.mark.slow
     def test_it_keeps_the_tail_of_the_trajectories_and_all_the_scores(self):
         whole, cut = (
             prompts(evolve(NOTHING, env=wordy(8), refiner_tokens=tokens, out=str(tokens))[1], "refiner")[0]
@@ -142,6 +145,7 @@ class TestRefiner:
         evolve(NOTHING, env=wordy(4, words=10_000), refiner_model=refiner, **settings)
         assert ("The beginning is left out" in prompts(refiner, "refiner")[0]) == is_cut
 
+    @pytest.mark.slow
     def test_it_sees_a_rejected_graph_with_its_score_and_an_invalid_one_with_its_fault(self):
         worse = {"delete_edges": edges(("track", "resend"))}
         result, model = evolve(worse, {"add_edges": edges(("track", "nowhere"))}, NOTHING, graph=EXPERT)
@@ -194,6 +198,7 @@ class TestCandidate:
         assert decisions(result) == ["accepted"]
         assert retained(result).by_id["Think"].type == "REASONING"
 
+    @pytest.mark.slow
     def test_a_resumed_run_asks_nothing_again(self):
         proposals = (LOOPING, {"delete_edges": edges(("track", "resend"))}, NOTHING)
         first, _ = evolve(*proposals, cycles=False)

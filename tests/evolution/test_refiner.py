@@ -105,6 +105,7 @@ class TestReplies:
         result, _ = in_turn({**PROGRAM, "preconditions": [rule]}, model="none")
         assert result.retained.preconditions[0].reason == "It may yet come."
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(
         ("faulty", "cause"),
         [

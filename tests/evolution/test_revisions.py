@@ -34,6 +34,7 @@ def test_a_revision_joins_the_proposal_and_is_validated_with_it():
     assert "Score 0.50" in asked[1] and "VALIDATION" not in asked[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "revision",
     [HARMFUL, {"add_edges": []}, {"delete_nodes": ["End"]}, {"add_edges": edges(("track", "nowhere"))}, "No idea."],
@@ -44,6 +45,7 @@ def test_a_bad_revision_does_not_cost_the_proposal(revision):
     assert (only.decision, only.validation) == ("accepted", 0.75) and len(asked) > 1
 
 
+@pytest.mark.slow
 def test_a_proposal_whose_revision_failed_validation_can_still_be_judged_alone():
     def score(task, episode):
         misled = "validation" in task.id and episode.tools == ["track", "resend"]

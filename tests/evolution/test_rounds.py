@@ -117,6 +117,7 @@ def test_a_batch_of_only_successes_or_only_failures_is_no_crash(refiner, constan
     assert (result.status, result.test.graph, result.test.verdict) == ("finished", constant, "no clear gain")
 
 
+@pytest.mark.slow
 def test_long_trajectories_are_fitted_keeping_contrast_and_endings():
     def apologise() -> str:
         return "sorry " * 5000
@@ -186,6 +187,7 @@ class TestPaperProtocol:
         assert (at_start, at_track, after_miss) == (3, 4, 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("expert", "settings", "expected"),
     [

@@ -54,6 +54,7 @@ def stop_here(body):
     raise pgraph.Refused("killed")
 
 
+@pytest.mark.slow
 def test_a_model_looks_things_up_tries_and_submits_in_one_conversation():
     model = refiner(
         call("probe", task="train-case-1", calls=["track(parcel='P1')", "resend()"]),
@@ -83,6 +84,7 @@ def test_a_model_looks_things_up_tries_and_submits_in_one_conversation():
     assert (replayed.retained.digest, replayed.notebook) == (result.retained.digest, result.notebook)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("asked", "cause"),
     [
@@ -134,6 +136,7 @@ def test_nothing_of_a_held_out_task_is_served():
     assert all(each.startswith("No training task has that id.") for each in answers(model)[len(tables) :])
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_with_its_notes_and_pays_for_no_reply_twice():
     replies = [call("note", text="Half are lost."), call("try", text=APOLOGISES), call("submit", done=False)]
     replies += [call("try", text=SETTLES), call("note", text="All is known."), call("submit", done=True)]
@@ -207,6 +210,7 @@ def test_a_limit_on_steps_binds_every_try_and_probe_and_leaves_room_for_validati
     assert result.training_steps == sum(steps) <= most and f"of its {most} steps" in answers(model)[-1]
 
 
+@pytest.mark.slow
 def test_a_budget_refuses_a_try_that_would_leave_too_little_for_validation_and_the_test():
     variants = [SETTLES.replace("Say sorry.", "Say sorry" + "!" * n) for n in range(1, 9)]
     tries = [("try", json.dumps({"text": text, "tasks": "all"})) for text in variants]
@@ -230,6 +234,7 @@ def waiting_folder(cli, *solver):
     return Path(stopped.stderr.split("Workbench: ")[1].splitlines()[0])
 
 
+@pytest.mark.slow
 def test_an_external_refiner_works_in_a_folder_of_its_own_with_no_run_alive(cli, tmp_path):
     Path("task.py").write_text("from tests.evolution.test_workbench import marked_environment as env\n")
     Path("task.py").write_text(Path("task.py").read_text() + "env = env()\nprint('SEALED')\n")

@@ -6,6 +6,8 @@ import random
 import re
 from collections import Counter
 
+import pytest
+
 import pgraph
 from pgraph.agents.options import OptionsAdviser
 from pgraph.agents.solver import Solver
@@ -120,6 +122,7 @@ def cases():
         yield graph, [asyncio.run(walk(StrictPolicy(graph), tools, *case)) for case in zip(facts, tasks, strict=True)]
 
 
+@pytest.mark.slow
 def test_advice_and_a_guide_make_the_calls_of_a_strict_run():
     seen = Counter()
     for graph, episodes in cases():

@@ -108,6 +108,7 @@ def test_files_as_windows_saves_them(name):
     assert import_graph(saved).graph.digest == clean.digest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", READABLE)
 @pytest.mark.parametrize("graph", [RESEARCH, LIBRARY, RENEWALS])
 @given(at=st.floats(0, 1), cut=st.integers(0, 30), junk=st.sampled_from([*'"{}[]()<>|\\\n;:`#0', "", *AWKWARD]))

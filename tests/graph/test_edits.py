@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -167,6 +168,7 @@ def all_behaviour(of):
     return behaviour(of.replace(procedures={})), bodies, names, of.handlers
 
 
+@pytest.mark.slow
 @settings(max_examples=25, derandomize=True)
 @given(named_graphs(), named_graphs())
 def test_stored_edits_lead_between_graphs_with_names_and_procedures(old, new):

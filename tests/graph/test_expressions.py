@@ -240,6 +240,7 @@ def python(text, facts):
     return eval(source, {"exactly": exactly, "operator": operator, **functions, **facts})
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(random_expressions.WELL_TYPED, random_expressions.FACTS)
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
@@ -267,6 +268,7 @@ CALLS = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(random_expressions.ANYTHING | CALLS, random_expressions.FACTS)
 def test_only_data_or_one_error_comes_out_and_the_facts_stay(text, facts):

@@ -106,6 +106,7 @@ def test_every_text_of_branches_that_rejoin_is_given_in_order():
     assert text.index("It is bare") < text.index("Grade by weight.")
 
 
+@pytest.mark.slow
 def test_a_long_chain_of_diamonds_is_walked_once():
     edges = [edge("Start", "n0"), edge("n2000", "End")]
     for n in range(0, 2000, 2):

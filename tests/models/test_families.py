@@ -88,6 +88,7 @@ def enforcing(mock):
     return answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MOCKS)
 def test_every_family_carries_a_whole_run_to_the_same_result(serve, model):
     server = serve(enforcing(MOCKS[model]))
@@ -172,6 +173,7 @@ def test_an_argument_that_claude_knows_by_a_plainer_name_reaches_the_tool(serve)
     assert pgraph.evolve(env, model=CLAUDE, api_base=url, rounds=0, progress=False).test.react == 1
 
 
+@pytest.mark.slow
 def test_claude_keeps_its_reasoning_and_is_asked_to_cache_what_the_solver_will_send_again(serve):
     result = run(server := serve(partial(claude, script)), CLAUDE, budget_usd=50)
     assert result.usage["refiner"].usd == pytest.approx(result.usage["refiner"].calls * (100 * 2e-6 + 10 * 10e-6))

@@ -28,6 +28,7 @@ def program(source, *arguments):
     return f"command:{shlex.join([sys.executable, saved(source, 'my program.py'), *arguments])}"
 
 
+@pytest.mark.slow
 def test_an_external_refiner_is_waited_for_at_no_cost_and_corrected_in_the_same_conversation(cli):
     stop = waits()
     assert stop.exit_code == 3 and "pgraph reply run FILE --id refiner-001" in str(stop)
@@ -118,6 +119,7 @@ def test_a_program_gets_the_request_and_its_arguments_with_no_shell():
     assert Path("run/replies/refiner-001-reply.md").read_text().strip() == EDITS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "timeout", "cause"),
     [
@@ -147,6 +149,7 @@ def test_a_bad_name_is_refused_before_any_call(name, cause):
         evolve(refiner_model=name, script=lambda _: pytest.fail("a call was made"))
 
 
+@pytest.mark.slow
 def test_keys_in_a_command_reach_the_program_and_no_file(monkeypatch):
     monkeypatch.setenv("AGENT_KEY", "s3cret-of-the-environment")
     words = ["--api-key", "s3cret one", "TOKEN=s3cret-two", "-k", "s3cret-of-the-environment", "--max-tokens", "9"]

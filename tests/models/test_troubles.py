@@ -251,6 +251,7 @@ def test_a_retired_name_gets_its_successor(serve):
         run(serve(lambda body: failure(404, "No such model")), "openai/gpt-5-mini")
 
 
+@pytest.mark.slow
 def test_a_slow_reply_is_given_up_and_asked_for_again(serve):
     asked_again = threading.Event()
 

@@ -214,6 +214,7 @@ def test_a_program_gets_the_address_and_not_the_providers_key(monkeypatch):
         evolve(env, Scripted(hasty), out="other")
 
 
+@pytest.mark.slow
 def test_preconditions_are_refused_where_they_cannot_bind():
     settings = {"graph": GRAPH, "split": (0, 12, 0), "test": False}
     with pytest.raises(pgraph.InputError, match="refund cannot bind"):

@@ -121,6 +121,7 @@ def check(mode, replies, answers, max_steps, guards, review, faults, verifies, t
     return len(risky)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("examples", [5, pytest.param(150, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("mode", MODES)
 def test_guards_hold(mode, examples):

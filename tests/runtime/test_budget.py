@@ -8,6 +8,7 @@ REWORDINGS = [edges(("Start", "track", {"guidance": f"Wording {n}."})) for n in 
 PROPOSALS = [HELPFUL, *({"delete_edges": edges(("Start", "track")), "add_edges": new} for new in REWORDINGS)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", range(0, 200, 13))
 def test_calls_are_never_overspent_with_retries_and_calls_in_flight(limit):
     def flaky(body):
@@ -31,6 +32,7 @@ def test_a_budget_that_cannot_buy_a_round_says_so_before_any_call():
     assert not model.requests
 
 
+@pytest.mark.slow
 def test_enough_is_held_back_for_the_test_and_more_budget_continues():
     whole, _ = evolve(*PROPOSALS, out="whole")
     limit = sum(whole.calls.values()) - 20
@@ -44,6 +46,7 @@ def test_enough_is_held_back_for_the_test_and_more_budget_continues():
     assert (resumed.rounds, resumed.test, resumed.calls) == (whole.rounds, whole.test, whole.calls)
 
 
+@pytest.mark.slow
 def test_a_finished_run_reopens_under_a_budget_that_it_used_up():
     first, _ = evolve(HARMFUL, HELPFUL)
     again, model = evolve(HARMFUL, HELPFUL, max_calls=sum(first.calls.values()))

@@ -99,6 +99,7 @@ def edit(file, old, new):
     Path(file).write_text(text.replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env", "change"),
     [
@@ -139,6 +140,7 @@ def test_comments_a_scripts_budget_and_files_that_the_run_writes_may_change(shop
     assert (shop(), Path("log.txt").read_text()) == ((1, 0), "x")
 
 
+@pytest.mark.slow
 def test_values_that_a_script_works_out_and_a_notebooks_helpers_count():
     def score(scorer):
         env = pgraph.Environment(tasks={"test": [{"input": "Hello."}]}, score=scorer)
@@ -174,6 +176,7 @@ def test_a_package_installed_into_a_folder_is_not_the_users_code():
     assert [is_own_file(str(Path("libs", name).absolute())) for name in files] == [False, False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"out": "new", "reuse": "run"}])
 def test_after_a_new_scorer_no_reply_is_paid_for_again(shop, settings):
     shop()
@@ -181,6 +184,7 @@ def test_after_a_new_scorer_no_reply_is_paid_for_again(shop, settings):
     assert shop(**settings) == (0, 0)
 
 
+@pytest.mark.slow
 def test_another_models_replies_are_not_reused(shop):
     class Other(Scripted):
         pass
@@ -193,6 +197,7 @@ def test_another_models_replies_are_not_reused(shop):
     assert shop(model=other, reuse="run", out="new")[1] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "named"),
     [("core.prompts.Prompts.digest", "prompts"), ("runtime.resume.identity.version", "pgraph's version")],
@@ -205,6 +210,7 @@ def test_a_change_of_pgraph_goes_on_in_the_same_way(shop, monkeypatch, target, n
     assert shop(reuse="run") == (1, 0)
 
 
+@pytest.mark.slow
 def test_a_run_of_a_release_with_other_defaults_goes_on_with_reuse(shop):
     shop()
     earlier = "json_set(json_remove(value, '$.parts', '$.protocol'), '$.max_steps', 7, '$.a_former_setting', 1)"

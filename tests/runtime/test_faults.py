@@ -58,6 +58,7 @@ def test_a_full_disk_stops_the_run_and_it_resumes(left, said):
     assert [words for words in said if words not in ran.stdout] == [], ran.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("request_", ["Customer, reply", "Judge"])
 def test_a_full_database_is_never_blamed_on_a_tool_or_the_scorer(request_, monkeypatch):
     depot_runs.copy_depot(monkeypatch)
@@ -95,6 +96,7 @@ def sql(statement):
     return damage
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
@@ -123,6 +125,7 @@ def test_a_users_own_settings_file_is_left_as_it_is(own):
     assert Path("run/settings.yaml").read_bytes() == own
 
 
+@pytest.mark.slow
 def test_the_runs_settings_file_is_kept_up_to_date_until_it_is_edited(capsys):
     file = Path("run/settings.yaml")
     evolve(HELPFUL, max_calls=1000)

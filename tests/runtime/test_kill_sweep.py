@@ -16,7 +16,7 @@ from tests.support.chains import FAULTS
 from tests.support.refund_desk import MODES, desk, see_through, state, unsure
 from tests.support.scripted import Scripted
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")]
 
 STORIES = {
     "approved": (
@@ -99,7 +99,6 @@ def test_a_few_kills_during_approval_and_rollback():
     assert sweep("strict", "rolled back", itertools.count(45, 19)) >= 4
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("story", ["approved", "denied", "rolled back"])
 @pytest.mark.parametrize("mode", MODES)
 def test_kills_leave_the_desk_right_with_no_write_repeated(mode, story):
@@ -109,7 +108,6 @@ def test_kills_leave_the_desk_right_with_no_write_repeated(mode, story):
     assert sweep(mode, story, itertools.count(offset, stride)) * stride > 60
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("story", ["a fact is given", "doubts approved", "result denied"])
 def test_kills_around_each_question(story):
     """A node's question; or the router's, both plans' and the result's confidence, and the validator's question."""
@@ -121,7 +119,6 @@ def test_kills_around_each_question(story):
         assert sweep("planned", story, boundaries, model=Scripted(unsure)) * stride > 100
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("error", "when"), FAULTS)
 def test_kills_around_a_write_that_fails(error, when):
     stride = 1 if os.environ.get("PGRAPH_FULL_SWEEP") else 18

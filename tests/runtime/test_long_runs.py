@@ -5,8 +5,9 @@ import pytest
 import pgraph
 from experiments.scale import endurance, simulated
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_failing_calls_and_three_kills_end_with_the_clean_result(tmp_path):
     clean, troubled = endurance.compare(tmp_path, size=20)
     assert (troubled["digest"], troubled["replies"]) == (clean["digest"], clean["replies"])

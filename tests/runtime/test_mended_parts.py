@@ -7,6 +7,8 @@ import pytest
 import pgraph
 from tests.support.parcels import HARMFUL, HELPFUL, decisions, evolve
 
+pytestmark = pytest.mark.slow
+
 PARTS = {
     "refiner": """
 class Own(pgraph.Refiner):

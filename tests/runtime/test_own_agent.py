@@ -121,6 +121,7 @@ def test_it_is_evolved_with_no_model_and_its_steps_are_stored_with_their_advice(
     assert last == (second[1], None, "Next step: give your final answer.")
 
 
+@pytest.mark.slow
 def test_a_crash_is_no_score_and_a_mended_agent_keeps_its_training_episodes():
     whole, broken = Agent(), Agent(crash_at=9)
     expected = evolve(whole.run, out="whole")
@@ -208,6 +209,7 @@ def test_an_interrupt_does_not_hang_on_an_agent_that_waits_for_advice():
             process.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("happened", [False, True])
 def test_an_interrupted_episode_with_real_writes_is_put_to_a_person(happened):
     agent = Agent(crash_at=2)

@@ -10,6 +10,7 @@ from tests.support.parcels import HARMFUL, HELPFUL, all_roles, decisions, enviro
 from tests.support.scripted import Scripted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "named"),
     [
@@ -35,6 +36,7 @@ def test_changed_prompts_are_refused(monkeypatch):
         evolve(HELPFUL)
 
 
+@pytest.mark.slow
 def test_more_rounds_continue_and_each_new_graph_is_a_look_at_the_test():
     assert evolve(HARMFUL, test=False)[0].test_looks == 0
     assert evolve(HARMFUL)[0].test_looks == evolve(HARMFUL)[0].test_looks == 1
@@ -45,10 +47,12 @@ def test_more_rounds_continue_and_each_new_graph_is_a_look_at_the_test():
     assert pgraph.load_graph("run").edges == longer.retained.edges
 
 
+@pytest.mark.slow
 def test_without_out_a_run_is_new():
     assert evolve(HELPFUL, out=None)[0].out != evolve(HELPFUL, out=None)[0].out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad", [math.nan, None, 1.5, -1, "1", (None, "text"), ZeroDivisionError("oops")])
 def test_a_bad_score_is_an_error_naming_the_task_and_the_scorer_can_be_mended(bad):
     def broken(task, episode):
@@ -64,6 +68,7 @@ def test_a_bad_score_is_an_error_naming_the_task_and_the_scorer_can_be_mended(ba
     assert (mended.rounds, mended.calls) == (clean.rounds, clean.calls)
 
 
+@pytest.mark.slow
 def test_real_reads_are_journaled_so_that_changing_results_still_replay():
     reads = []
 

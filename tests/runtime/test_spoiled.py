@@ -31,6 +31,7 @@ def settings(**more):
     return {"model": model, "rounds": 0, "out": "run", "progress": False, **more}
 
 
+@pytest.mark.slow
 def test_a_task_whose_judge_is_filtered_is_left_out_of_both_arms_and_counted():
     env = pgraph.Environment(tasks=TASKS, world=Judged, roles=["judge"], simulated=True)
     for _ in range(2):
@@ -65,6 +66,7 @@ def test_an_episode_whose_timer_ran_out_is_run_again_alone():
     assert (test.react, test.arms["react"].troubles) == (1, {"episodes run again after a timeout": 1})
 
 
+@pytest.mark.slow
 def test_waiting_out_an_outage_costs_an_episode_no_time():
     class Flaky(pgraph.Model):
         is_down = True

@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 import pgraph
 from tests.support import parcels
 from tests.support.scripted import Scripted
@@ -21,6 +23,7 @@ class Crowded(Scripted):
         return await super().complete(request)
 
 
+@pytest.mark.slow
 def test_concurrency_adapts_to_a_rate_limit():
     model = Crowded(parcels.solve)
     env = parcels.environment(tasks={"test": parcels.tasks("test", 200)})

@@ -12,6 +12,8 @@ from tests.support.parcels import HARMFUL, HELPFUL, all_roles, environment, evol
 from tests.support.scripted import Scripted
 from tests.support.stored import findings
 
+pytestmark = pytest.mark.slow
+
 
 class Hurried(asyncio.SelectorEventLoop):
     """When all that is left is to wait, its clock jumps ahead."""

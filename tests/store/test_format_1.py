@@ -123,6 +123,7 @@ def test_a_run_that_waits_goes_on_and_repeats_no_write(read):
     assert state()[0] == [("refund", 250)]
 
 
+@pytest.mark.slow
 def test_it_opens_on_a_read_only_disk(read):
     mounted = ["unshare", "-rm", "sh", "-c", 'mount --bind -o ro evolve evolve && exec "$@"', "sh"]
     if not shutil.which("unshare") or subprocess.run([*mounted, "true"]).returncode:

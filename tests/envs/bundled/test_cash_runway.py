@@ -30,6 +30,7 @@ def obedient(body):
     return call(tool, amount=6500 - json.loads(report)["cash"])
 
 
+@pytest.mark.slow
 def test_following_the_expert_graph_scores_1_with_no_guide_call_in_a_small_window(runway):
     env, tasks = runway
     played = play_expert(env, tasks[0], solver=obedient)
@@ -94,6 +95,7 @@ def test_notes_are_kept_and_a_second_request_is_refused(runway):
     assert steps[3].observation == "Month 0: asked"
 
 
+@pytest.mark.slow
 @given(st.text(max_size=5), st.integers(1, 10**6))
 def test_funding_takes_one_to_six_months_and_is_capped(seed, amount):
     company, asked = Company(seed), 0

@@ -56,6 +56,7 @@ def test_the_expert_graph_has_no_warnings(cli):
     assert "no errors" in cli("check", expert_graph(ENV.name), "--env", ENV.name).stdout
 
 
+@pytest.mark.slow
 def test_the_expert_graph_takes_the_policys_path_on_structured_cases_with_no_model(cli):
     result = cli("test", "expert", "--env", ENV.name, "--split", "0,600,0", "--scenarios", 0, "--json")
     report = json.loads(result.stdout)

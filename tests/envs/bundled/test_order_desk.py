@@ -1,3 +1,5 @@
+import pytest
+
 from pgraph.envs.bundled.order_desk import WRITTEN_POLICY, required_calls
 from tests.support.gold import load, play, play_guided
 from tests.support.scripted import call
@@ -7,6 +9,7 @@ def gold(task):
     return [*map(call, required_calls(task.data)), call("finish")]
 
 
+@pytest.mark.slow
 def test_gold_scores_one():
     env, splits = load("order-desk")
     assert [play(env, task, gold(task)).episode.score for task in splits.test] == [1] * 24
@@ -17,6 +20,7 @@ def test_doing_nothing_scores_zero():
     assert {play(env, task, [call("finish")]).episode.score for task in splits.validation} == {0}
 
 
+@pytest.mark.slow
 def test_the_same_moves_score_the_same():
     def scores():
         env, splits = load("order-desk")

@@ -38,6 +38,7 @@ def test_a_risky_call_waits_in_every_mode(mode):
     assert (see_through(mode, "A2").status, state()[0]) == ("done", [("hold", 0), ("refund", 250)])
 
 
+@pytest.mark.slow
 def test_approval_denial_and_stats_from_the_command_line(cli):
     desk.open_desk()
 
@@ -291,6 +292,7 @@ def test_fault_the_cost_limit_is_checked_before_each_call():
         run(None, [], mode="advised", model=Scripted(None), guards={"max_usd": 1})
 
 
+@pytest.mark.slow
 def test_a_run_that_was_out_of_time_does_not_go_forward_again_when_resumed():
     @pgraph.tool(undo=counted(TimeoutError()))
     def slow():
@@ -337,6 +339,7 @@ def test_fault_the_breaker_closes_again_even_if_a_trial_is_lost():
     assert breaker.admits("closed") and breaker.admits("still closed")
 
 
+@pytest.mark.slow
 def test_runs_share_a_breaker_and_fall_back():
     act, spare = counted(ToolError("no"), ToolError("no"), None), counted(name="spare")
 
@@ -351,6 +354,7 @@ def test_runs_share_a_breaker_and_fall_back():
     assert once("d", fallback=chain(spare)) == ("done", True, 4, 1)
 
 
+@pytest.mark.slow
 def test_a_stage_is_active_only_when_something_needs_it(cli):
     assert machine([], mode="advised").moves == [("reason", "conclude", "finished, or failed or over a limit")]
     assert list(machine([counted(effect="read")]).stages) == ["reason", "execute", "conclude"]

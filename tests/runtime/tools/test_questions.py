@@ -58,6 +58,7 @@ def test_set_and_edges_read_the_answer(answer, value):
     assert run(graph, [], {"wanted": value}, out="run").answer == "True"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["sure", "sure and 1 < 2", "(not sure) == false", "goes"])
 @pytest.mark.parametrize(("answers", "pays"), [(["No"], False), (["no way", "never", "False"], False), (["YES"], True)])
 def test_no_is_never_taken_for_true(when, answers, pays):

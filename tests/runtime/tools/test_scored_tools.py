@@ -40,6 +40,7 @@ def answered(status):
     return httpx.HTTPStatusError("no", request=request, response=httpx.Response(status))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "error",
     [
@@ -97,6 +98,7 @@ def test_a_simulated_tool_that_hangs_stops_the_run_and_may_be_given_longer(concu
     assert evolve([price], simulated=True).test.react == 1
 
 
+@pytest.mark.slow
 def test_the_wait_for_a_model_does_not_count_against_a_tool():
     class Talk(pgraph.World):
         def tools(self):
