@@ -19,7 +19,7 @@ def replay(data, replies, out):
     importer = f"recorded:{replies / 'import'}"
     imported = pgraph.import_graph(env="sop-bench", data=data, code_only=True, model=importer, run=out / "import")
     common = {"data": data, "graph": imported.graph, "model": "none", "progress": False}
-    refining = {"refiner_model": f"recorded:{replies}", "max_refiner_calls": 8, "workbench": False}
+    refining = {"refiner_model": f"recorded:{replies}"}
     evolved = pgraph.evolve("sop-bench", out=out / "evolved", **refining, **common)
     return pgraph.evolve("sop-bench", out=out / "imported", rounds=0, **common), evolved
 

@@ -1,1 +1,1 @@
-"""What a point of held-out score costs. docs/cost.md has the figures, the method and the assumptions."""
+"""What a point of held-out score costs. experiments/README.md has the method and the assumptions."""

@@ -1,1 +1,1 @@
-"""One benchmark of every command. docs/speed.md has its figures."""
+"""One benchmark of every command."""

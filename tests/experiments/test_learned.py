@@ -17,7 +17,7 @@ RUNS = Path(__file__).parents[2] / "experiments" / "learned"
 @pytest.mark.slow
 @pytest.mark.skipif(not find_spec("alfworld"), reason="the alfworld extra is absent")
 def test_a_small_alfworld_run_replays_to_the_learned_graph_and_wins_with_no_solver(real_data):
-    result = pgraph.evolve(RUNS / "alfworld-0.yaml", data=real_data / "alfworld", split=(4, 2, 6), progress=False)
+    result = pgraph.evolve(RUNS / "alfworld.yaml", data=real_data / "alfworld", split=(4, 2, 6), progress=False)
     assert (result.test.graph, result.test.n, result.calls["solver"], result.calls["refiner"]) == (1, 6, 0, 1)
     assert result.retained.digest == pgraph.load_graph(bundled_graph("alfworld", "learned")).digest
 
@@ -26,9 +26,26 @@ def test_a_small_alfworld_run_replays_to_the_learned_graph_and_wins_with_no_solv
 @pytest.mark.skipif("PGRAPH_TAU2_BENCH" not in os.environ, reason="$PGRAPH_TAU2_BENCH names no checkout of tau2-bench")
 def test_a_telecom_run_replays_to_the_learned_graph():
     data = os.environ["PGRAPH_TAU2_BENCH"]
-    result = pgraph.evolve(RUNS / "tau2-telecom-0.yaml", data=data, test=False, progress=False)
+    result = pgraph.evolve(RUNS / "tau2-telecom.yaml", data=data, test=False, progress=False)
     learned = pgraph.load_graph(bundled_graph("tau2-telecom", "learned"))
     assert (result.validation, result.retained.nodes, result.retained.edges) == (1, learned.nodes, learned.edges)
+
+
+@pytest.mark.slow
+def test_house_rules_replay_to_the_procedure_that_the_readme_shows():
+    recorded = f"recorded:{RUNS / 'house-rules' / 'seed-11'}"
+    result = pgraph.evolve("house-rules", seed=11, model="none", refiner_model=recorded, progress=False)
+    assert result.test.graph == 1
+    pgraph.export(result.retained, "sop.md")
+    shown = [line[2:].strip() for line in (RUNS.parents[1] / "README.md").read_text().splitlines() if line[:2] == "> "]
+    assert shown and all(line in Path("sop.md").read_text() for line in shown)
+
+
+@pytest.mark.parametrize("env", ["alfworld", "tau2-telecom"])
+def test_a_learned_graph_is_a_short_procedure_in_words(env):
+    assert not pgraph.check(bundled_graph(env, "learned")).findings
+    assert not pgraph.export(bundled_graph(env, "learned"), "sop.md").warnings
+    assert len(Path("sop.md").read_text().splitlines()) <= 250
 
 
 @pytest.mark.slow

@@ -1,16 +1,16 @@
 # Model-written: a frontier model, through `external`, proposed this graph as the refiner. experiments/learned/ has its replies.
-format: 1
+format: 2
 name: alfworld
-description: You are in a household and have one task. Name things as the game does, with their number, as in 'cabinet
-  2'. You can carry one object at a time, and act only where you are. The game ends by itself once the task is done,
-  so keep calling tools until then.
+description: Search the likeliest places for the object that the task names, and take it. Then either switch on
+  a lamp while holding it, or clean, heat or cool it if asked and put it at its destination. If two are wanted,
+  fetch the second in the same way.
 origin:
   environment: alfworld
   model: none
   refiner: model
   seed: 0
   rounds: 1
-  refiner_model: recorded:experiments/learned/alfworld-0
+  refiner_model: external
   refiner_replies: 1
   test:
     n: 134
@@ -21,8 +21,110 @@ origin:
     - 1.0
     diff: null
     interval: null
+    tasks: null
+    left_out: 0
     verdict: null
-    digest: 23ab3bb9b2c2db82
+    digest: 4f9d71cd9524af02
+  evidence:
+    digest: 4f9d71cd9524af02
+    episodes: 100
+    edges:
+      '0':
+      - 100
+      - 1.0
+      '1':
+      - 100
+      - 1.0
+      '2':
+      - 47
+      - 1.0
+      '4':
+      - 4
+      - 1.0
+      '5':
+      - 7
+      - 1.0
+      '6':
+      - 21
+      - 1.0
+      '7':
+      - 12
+      - 1.0
+      '8':
+      - 13
+      - 1.0
+      '9':
+      - 23
+      - 1.0
+      '10':
+      - 43
+      - 1.0
+      '11':
+      - 21
+      - 1.0
+      '12':
+      - 12
+      - 1.0
+      '13':
+      - 13
+      - 1.0
+      '14':
+      - 20
+      - 1.0
+      '15':
+      - 12
+      - 1.0
+      '16':
+      - 13
+      - 1.0
+      '17':
+      - 88
+      - 1.0
+      '18':
+      - 88
+      - 1.0
+      '19':
+      - 14
+      - 1.0
+      '20':
+      - 9
+      - 1.0
+      '22':
+      - 14
+      - 1.0
+      '23':
+      - 7
+      - 1.0
+      '24':
+      - 7
+      - 1.0
+      '25':
+      - 2
+      - 1.0
+      '28':
+      - 100
+      - 1.0
+      '29':
+      - 1
+      - 1.0
+      '30':
+      - 32
+      - 1.0
+      '31':
+      - 99
+      - 1.0
+      '33':
+      - 1
+      - 1.0
+      '34':
+      - 32
+      - 1.0
+      '36':
+      - 46
+      - 1.0
+      '38':
+      - 46
+      - 1.0
   seen: -HCEY5hr -ZY7-vPH 0-YIGlMP 0fQ6WheZ 0qZeq-1g 1te6I3eh 2PCzsdl- 2j6cmiRS 2jL_sUf4 4jJlsTm2 580YlN4m 5fUTabrR
     60nKXfa- 6MxSMRIZ 7dA2Sc0Q 7rocOsHH 963DjZqB 9ik7t0Ox 9vJozdXL 9xcmsGJw AfH3zAqj AlBQ6dls Aw_jOmyz AwtIZ7Z2
     BQZq6ekv C_DcgFQd DAdMZNEG DYUjw8sn DwOeDjX_ E8my-Qkf ED-uc5cG EbdpaOp4 FYiDkmhJ Fon6WjRq GZ90Ch80 HOcLm3Wz
@@ -34,224 +136,380 @@ origin:
     llOKrd_y luyvY6bU n2PvAO4F nDVszDgl n_xINZdz oANJLiHt oAVz-V7Y oJdEoon6 oONFYlki pDoGUM-U pNT4b3w2 pV_OOd19
     qG63xp4m qRSxZRKj qi3-RrEy rU6kM2fo s4E2rsDm sA3oRkww tFPzqGhG tL-AWGx9 uhkXyAuE uwBZn3jA v5fuUfvB vWAIklbK
     vWUP1xq8 w83pbxeu xvEgfxc2 yu6G3zXR yulGVATV zBiDCwR1 zMyGEJaZ zpG2dpke zqI3L9MB zxe9fSHs
+parameters:
+  likely_places:
+    value:
+      alarmclock: dresser desk sidetable diningtable shelf
+      apple: diningtable countertop fridge garbagecan sinkbasin microwave sidetable
+      book: bed diningtable desk sofa countertop dresser sidetable coffeetable armchair cabinet
+      bowl: desk diningtable countertop dresser sidetable fridge sinkbasin coffeetable tvstand shelf microwave cabinet
+      box: diningtable dresser sofa coffeetable
+      bread: diningtable countertop fridge
+      butterknife: diningtable countertop sidetable sinkbasin drawer
+      candle: toilet countertop coffeetable sidetable shelf cart diningtable cabinet drawer
+      cd: dresser desk diningtable sidetable shelf garbagecan safe drawer
+      cellphone: bed desk dresser armchair sofa countertop sidetable diningtable coffeetable shelf drawer
+      cloth: bathtubbasin countertop cart toilet shelf sinkbasin cabinet drawer
+      creditcard: countertop desk coffeetable tvstand dresser sofa diningtable sidetable armchair shelf drawer
+      cup: diningtable sinkbasin fridge countertop microwave shelf sidetable cabinet
+      desklamp: desk sidetable dresser shelf
+      dishsponge: diningtable cart countertop bathtubbasin toilet sinkbasin garbagecan shelf drawer cabinet
+      egg: fridge sinkbasin garbagecan diningtable countertop microwave
+      fork: diningtable countertop sinkbasin sidetable drawer
+      glassbottle: diningtable countertop shelf sinkbasin fridge garbagecan sidetable cabinet
+      handtowel: handtowelholder countertop
+      kettle: countertop stoveburner diningtable sinkbasin shelf sidetable cabinet
+      keychain: dresser diningtable armchair desk safe sofa sidetable coffeetable tvstand shelf drawer
+      knife: diningtable countertop sinkbasin sidetable drawer
+      ladle: countertop diningtable sinkbasin sidetable drawer cabinet
+      laptop: bed diningtable desk sofa tvstand coffeetable dresser armchair
+      lettuce: diningtable countertop fridge sinkbasin garbagecan
+      mug: desk diningtable sidetable coffeemachine dresser countertop fridge sinkbasin shelf microwave cabinet
+      newspaper: diningtable sofa coffeetable armchair
+      pan: countertop stoveburner diningtable sinkbasin fridge cabinet
+      pen: diningtable desk dresser countertop sidetable shelf garbagecan drawer
+      pencil: diningtable desk countertop dresser sidetable garbagecan shelf drawer
+      peppershaker: diningtable sidetable countertop shelf drawer cabinet
+      pillow: bed sofa armchair
+      plate: diningtable countertop fridge coffeetable sidetable shelf sinkbasin microwave cabinet
+      pot: stoveburner countertop diningtable fridge sinkbasin shelf cabinet
+      potato: sidetable diningtable sinkbasin countertop fridge microwave garbagecan
+      remotecontrol: coffeetable desk tvstand dresser sofa diningtable armchair sidetable drawer
+      saltshaker: diningtable sidetable countertop shelf drawer cabinet
+      soapbar: countertop cart toilet sinkbasin bathtubbasin shelf garbagecan cabinet
+      soapbottle: toilet sidetable diningtable countertop cart garbagecan shelf cabinet
+      spatula: diningtable countertop sidetable sinkbasin drawer
+      spoon: diningtable countertop sidetable sinkbasin drawer
+      spraybottle: toilet countertop diningtable cart garbagecan shelf sidetable dresser cabinet
+      statue: coffeetable countertop diningtable dresser tvstand sidetable shelf
+      teddybear: bed
+      tissuebox: diningtable sidetable desk toilet tvstand
+      toiletpaper: toilet toiletpaperhanger shelf countertop garbagecan cart cabinet
+      tomato: diningtable fridge countertop garbagecan sidetable sinkbasin microwave
+      towel: towelholder
+      vase: countertop diningtable tvstand shelf sidetable dresser coffeetable desk safe cabinet
+      watch: diningtable tvstand dresser coffeetable sidetable
+      winebottle: diningtable countertop garbagecan shelf fridge sidetable cabinet
+    means: for each kind of object, the kinds of place where it is usually found, best first
+  usual_order:
+    value: diningtable countertop desk dresser coffeetable sidetable tvstand sofa armchair bed ottoman cart toilet
+      shelf sinkbasin bathtubbasin garbagecan fridge microwave safe drawer cabinet
+    means: the order in which to search all other kinds of place
+  cleaner:
+    value: sinkbasin 1
+    means: the place where things are cleaned
+  heater:
+    value: microwave 1
+    means: the place where things are heated
+  cooler:
+    value: fridge 1
+    means: the place where things are cooled
+terms:
+  request:
+    means: the words after "task is to:", in lower case
+    is: task.lower().split("task is to:")[-1]
+  room_places:
+    means: the places that the task lists, each a word and a number
+    is: find_all("[a-z]+ [0-9]+", task)
+  wanted_kind:
+    means: the first word of the request after its verb, passing over "at", "a", "an", "the", "some", "two", "clean",
+      "hot" and "cool"
+    is: find("[a-z]+ (?:(?:at|a|an|the|some|two|clean|hot|cool) )*([a-z]+)", request)
+  target_kind:
+    means: the last word of the request, which is the kind of destination or of lamp
+    is: find_all("[a-z]+", request)[-1]
+  lamp_is_asked_for:
+    means: the last word of the request ends in "lamp"
+    is: target_kind.endswith("lamp")
+  cleaning_is_asked_for:
+    means: the request says "clean"
+    is: '" clean " in request'
+  heating_is_asked_for:
+    means: the request says "heat" or "hot"
+    is: '" heat " in request or " hot " in request'
+  cooling_is_asked_for:
+    means: the request says "cool"
+    is: '" cool " in request'
+  treatment_is_asked_for:
+    means: the request asks for cleaning, heating or cooling
+    is: cleaning_is_asked_for or heating_is_asked_for or cooling_is_asked_for
+  second_is_needed:
+    means: the request says "two" and only one object has been delivered
+    is: '" two " in request and len(delivered) == 1'
+  place_is_closed:
+    means: the result says "is closed"
+    is: '"is closed" in result'
+  kind_of:
+    of:
+    - name
+    means: the name without its number
+    is: name.split()[0]
+  kind_order:
+    of:
+    - kind
+    means: the likely places for that kind of object, followed by the usual order
+    is: likely_places.get(kind, "").split() + usual_order.split()
+  rank:
+    of:
+    - place
+    - kind
+    means: the first position of the place's kind in the kind order for the object, or last if it is not listed
+    is: (kind_order(kind) + [kind_of(place)]).index(kind_of(place))
+  is_unlikely_start:
+    of:
+    - place
+    means: the place is of the target kind and no treatment is asked for, so the object hardly ever starts there
+    is: kind_of(place) == target_kind and not treatment_is_asked_for
+  search_order:
+    of:
+    - places
+    - kind
+    means: the places sorted by their rank for that kind of object and then by lowest number, with unlikely starts
+      last
+    is: 'sorted(places, key=lambda place: [is_unlikely_start(place), rank(place, kind), number(place)])'
+  things_seen:
+    of:
+    - kind
+    - text
+    means: the things of exactly that kind that the text lists, each with its number
+    is: find_all(" (" + kind + " [0-9]+)", text)
+  objects_here:
+    means: the objects of the wanted kind in the latest view that have not been delivered already
+    is: '[thing for thing in things_seen(wanted_kind, view) if thing not in delivered]'
+  lamps_here:
+    means: the lamps of the target kind in the latest view
+    is: things_seen(target_kind, view)
+  lamp_places_seen:
+    means: the searched places where a lamp of the target kind was seen
+    is: '[place for place in views if things_seen(target_kind, views[place])]'
+  best_destination:
+    means: a place of the target kind, preferring one already searched, since it is open, and otherwise the lowest
+      number
+    is: 'min([place for place in room_places if kind_of(place) == target_kind], key=lambda place: [place not in
+      views, number(place)])'
+procedures:
+  look_into:
+    description: Get to a place, open it if it is closed, and note what is there as the view.
+    inputs:
+    - place
+    outputs:
+    - view
+    nodes:
+    - id: Start
+      type: STATE
+    - id: walk
+      description: Walk to the place to see what it holds.
+      action: go_to(receptacle=place)
+      set:
+        view: result
+    - id: look_closely
+      description: Examine the place, since you already stand at it.
+      action: examine(thing=place)
+      set:
+        view: result
+    - id: open_up
+      description: Open the place to see and reach inside.
+      action: open(receptacle=place)
+      set:
+        view: result
+    - id: End
+      type: STATE
+    edges:
+    - source: Start
+      target: walk
+    - source: walk
+      target: look_closely
+      pitfalls: Neighbouring places can share one spot, and walking between them gives "Nothing happens". Do not
+        skip the place; examine it.
+      on_error: true
+    - source: walk
+      target: open_up
+      when: place_is_closed
+    - source: walk
+      target: End
+      when: ALWAYS
+    - source: look_closely
+      target: open_up
+      when: place_is_closed
+    - source: look_closely
+      target: End
+      when: ALWAYS
+    - source: open_up
+      target: End
+  move:
+    description: Get to a place without opening it.
+    inputs:
+    - place
+    - origin
+    nodes:
+    - id: Start
+      type: STATE
+      description: Check whether you are there already.
+    - id: walk
+      description: Walk to the place to act there.
+      action: go_to(receptacle=place)
+    - id: End
+      type: STATE
+    edges:
+    - source: Start
+      target: End
+      when: place == origin
+    - source: Start
+      target: walk
+      when: ALWAYS
+    - source: walk
+      target: End
+      guidance: '"Nothing happens" means that you already stand at it, so carry on.'
+      on_error: true
+    - source: walk
+      target: End
 nodes:
 - id: Start
   type: STATE
+  description: Plan the order of the search.
   set:
-    goal: task.lower().split('task is to:')[-1].strip().split('.')[0].strip()
-    recs: unique(find_all('[a-z]+ [0-9]+', task.lower().split('task is to:')[0]))[::-1]
-    kinds: '[r.split()[0] for r in recs]'
-    obj: find('(?:put|place|find|clean|heat|cool|examine|look at) (?:(?:a|an|some|the|two|clean|hot|cool|cold) )*([a-z]+)',
-      goal)
-    dest: find('([a-z]+)[^a-z]*$', goal)
-    lampmode: '''lamp'' in dest'
-    op: '''clean'' if '' clean '' in '' '' + goal else ''heat'' if find('' (heat|hot) '', '' '' + goal) != ''''
-      else ''cool'' if find('' (cool|cold) '', '' '' + goal) != '''' else '''''
-    station: '{''clean'': ''sinkbasin 1'', ''heat'': ''microwave 1'', ''cool'': ''fridge 1''}.get(op, '''')'
-    dests: '[r for r in recs if r.split()[0] == dest]'
-    groups: '{''apple tomato potato'': ''countertop diningtable fridge sinkbasin garbagecan microwave sidetable'',
-      ''egg'': ''countertop fridge diningtable sinkbasin garbagecan microwave sidetable'', ''lettuce'': ''countertop
-      diningtable fridge sinkbasin sidetable garbagecan'', ''bread'': ''countertop diningtable fridge sidetable
-      microwave garbagecan'', ''mug'': ''countertop diningtable coffeemachine desk sidetable cabinet shelf sinkbasin
-      fridge microwave dresser'', ''cup'': ''countertop diningtable cabinet sinkbasin fridge microwave shelf sidetable'',
-      ''bowl plate'': ''countertop diningtable desk cabinet shelf coffeetable sidetable dresser fridge sinkbasin
-      microwave'', ''pan pot'': ''stoveburner countertop diningtable cabinet sinkbasin fridge'', ''kettle'': ''stoveburner
-      countertop diningtable cabinet shelf sidetable sinkbasin'', ''fork spoon butterknife spatula ladle knife'':
-      ''countertop diningtable drawer sinkbasin sidetable'', ''saltshaker peppershaker'': ''countertop diningtable
-      cabinet drawer shelf sidetable'', ''glassbottle winebottle'': ''countertop diningtable cabinet fridge shelf
-      garbagecan sidetable coffeetable dresser'', ''dishsponge'': ''countertop diningtable sinkbasin cabinet drawer
-      shelf bathtubbasin toilet garbagecan cart sidetable'', ''soapbottle spraybottle'': ''countertop toilet diningtable
-      cabinet shelf garbagecan sidetable dresser cart drawer'', ''soapbar'': ''countertop toilet sinkbasin bathtubbasin
-      garbagecan cabinet shelf cart sidetable dresser drawer'', ''cloth'': ''countertop toilet bathtubbasin sinkbasin
-      cabinet shelf drawer cart sidetable dresser garbagecan'', ''candle'': ''countertop toilet shelf cabinet drawer
-      diningtable sidetable dresser coffeetable cart'', ''toiletpaper'': ''countertop toilet toiletpaperhanger cabinet
-      shelf drawer garbagecan sidetable dresser cart'', ''handtowel'': ''handtowelholder countertop cabinet drawer
-      sinkbasin bathtubbasin'', ''towel'': ''towelholder bathtubbasin countertop cabinet'', ''tissuebox papertowelroll'':
-      ''countertop toilet diningtable sidetable coffeetable dresser desk shelf tvstand cabinet drawer garbagecan
-      cart'', ''book'': ''bed desk diningtable sidetable dresser coffeetable sofa armchair shelf countertop drawer
-      cabinet'', ''laptop'': ''bed desk diningtable sofa coffeetable dresser sidetable armchair ottoman tvstand'',
-      ''pillow teddybear'': ''bed sofa armchair ottoman'', ''alarmclock'': ''desk sidetable dresser diningtable
-      shelf coffeetable'', ''pen pencil cd'': ''desk sidetable diningtable dresser shelf drawer countertop coffeetable
-      garbagecan safe'', ''cellphone'': ''desk bed sidetable diningtable dresser countertop coffeetable sofa drawer
-      shelf armchair safe'', ''creditcard keychain'': ''diningtable sidetable desk dresser coffeetable countertop
-      sofa armchair shelf drawer tvstand ottoman safe'', ''remotecontrol newspaper'': ''sofa coffeetable diningtable
-      armchair sidetable dresser tvstand ottoman shelf drawer garbagecan'', ''watch'': ''coffeetable sidetable diningtable
-      dresser tvstand desk shelf drawer safe'', ''vase statue'': ''shelf sidetable coffeetable diningtable dresser
-      countertop tvstand desk cabinet safe'', ''box'': ''diningtable coffeetable sofa dresser sidetable desk armchair
-      tvstand ottoman shelf'', ''basketball baseballbat tennisracket'': ''bed desk diningtable dresser sidetable''}'
-    likely: next((v.split() for k, v in groups.items() if obj in k.split()), 'countertop diningtable desk sidetable
-      dresser coffeetable shelf cabinet drawer'.split())
-    cost: '{''cabinet'': 1.7, ''drawer'': 1.9, ''fridge'': 1.6, ''microwave'': 2, ''safe'': 2}'
-    weight: '{k: (1 / (1 + 0.6 * likely.index(k)) if k in likely else 0.002 if k in [''toaster'', ''coffeemachine'',
-      ''stoveburner'', ''towelholder'', ''handtowelholder'', ''toiletpaperhanger'', ''laundryhamper''] else 0.015)
-      / cost.get(k, 1) / kinds.count(k) ** 0.5 * (0.03 if k == dest and op == '''' else 1) for k in unique(kinds)}'
-    order: 'sorted(recs, key=lambda r: -weight[r.split()[0]])'
-    lamporder: 'sorted(recs, key=lambda r: {''desk'': 0, ''sidetable'': 1, ''dresser'': 2, ''diningtable'': 3, ''coffeetable'':
-      4, ''shelf'': 5, ''tvstand'': 6}.get(r.split()[0], 9))'
-    visited: '[]'
-    seen: '[]'
-    handled: '[]'
-    here: ''''''
-    held: ''''''
-    lamp: ''''''
-    lampat: ''''''
-    bin: ''''''
-    shut: 'False'
-    treated: 'False'
+    unsearched: search_order(room_places, wanted_kind)
+    delivered: '[]'
+    views: '{}'
+- id: search
+  description: Look for the object at the next unsearched place, and remember what is there.
+  set:
+    here: unsearched[0]
+    unsearched: unsearched[1:]
+    views: 'views | {here: view}'
+  run: look_into(place=unsearched[0])
+- id: take_object
+  description: Take the first of the wanted objects here, and note whether more are left.
+  action: take(object=objects_here[0], receptacle=here)
+  set:
+    carried: objects_here[0]
+    source_place: here
+    more_are_left: len(objects_here) > 1
+- id: go_to_cleaner
+  description: Carry the object to {cleaner}.
+  run: move(place=cleaner, origin=here)
+- id: clean_object
+  description: Clean the object that you carry.
+  action: clean(object=carried, receptacle=cleaner)
+- id: go_to_heater
+  description: Carry the object to {heater}.
+  run: move(place=heater, origin=here)
+- id: heat_object
+  description: Heat the object that you carry; the door need not be opened.
+  action: heat(object=carried, receptacle=heater)
+- id: go_to_cooler
+  description: Carry the object to {cooler}.
+  run: move(place=cooler, origin=here)
+- id: cool_object
+  description: Cool the object that you carry; the door need not be opened.
+  action: cool(object=carried, receptacle=cooler)
+- id: choose_destination
+  type: STATE
+  description: Choose the one place where every object will go.
+  set:
+    destination: best_destination
+- id: go_to_destination
+  description: Carry the object to the destination, and open it if need be.
+  run: look_into(place=destination)
+- id: put_object
+  description: Put the object down and count it as delivered.
+  action: put(object=carried, receptacle=destination)
+  set:
+    delivered: delivered + [carried]
+- id: plan_return
+  type: STATE
+  description: Put the place where the first object lay at the front of the search, since another lies there.
+  set:
+    unsearched: '[source_place] + unsearched'
+- id: plan_lamp_search
+  type: STATE
+  description: List the places where a lamp was seen, then the unsearched places in the search order for a lamp.
+  set:
+    unsearched: lamp_places_seen + search_order(unsearched, target_kind)
+- id: search_for_lamp
+  description: Look for the lamp at the next place on the list, still holding the object.
+  set:
+    unsearched: unsearched[1:]
+  run: look_into(place=unsearched[0])
+- id: switch_on_lamp
+  description: Switch on the lamp while holding the object.
+  action: use(object=lamps_here[0])
 - id: End
   type: STATE
-- id: plan
-  type: STATE
-  set:
-    treating: held != '' and op != '' and not treated
-    want: (seen[0][1] if len(seen) > 0 else next((r for r in order if r not in visited), '')) if held == '' else
-      (lampat if lampat != '' else next((r for r in lamporder if r not in visited), '')) if lampmode else station
-      if treating else bin if bin in dests else here if here in dests else dests[0] if len(dests) > 0 else ''
-- id: go
-  action: go_to(receptacle=want)
-  auto: true
-- id: arrived
-  type: STATE
-  set:
-    here: want
-    visited: unique(visited + [want])
-    shut: '''closed'' in result.lower()'
-- id: unshut
-  action: open(receptacle=here)
-  auto: true
-- id: opened
-  type: STATE
-  set:
-    shut: 'False'
-- id: observe
-  type: STATE
-  set:
-    seen: '[[o, here] for o in unique(find_all('' ('' + obj + '' [0-9]+)'', '' '' + result.lower())) if o not in
-      handled and o not in [s[0] for s in seen]] + seen'
-    newlamp: find('[a-z]*lamp [0-9]+', result.lower())
-    lampat: here if newlamp != '' else lampat
-    lamp: newlamp if newlamp != '' else lamp
-- id: grab
-  action: take(object=seen[0][0], receptacle=here)
-  auto: true
-- id: grabbed
-  type: STATE
-  set:
-    held: ''''' if calls[-1].failed or ''nothing happens'' in result.lower() else seen[0][0]'
-    handled: handled + [seen[0][0]]
-    seen: seen[1:]
-    treated: 'False'
-- id: wash
-  action: clean(object=held, receptacle=here)
-  auto: true
-- id: warm
-  action: heat(object=held, receptacle=here)
-  auto: true
-- id: chill
-  action: cool(object=held, receptacle=here)
-  auto: true
-- id: ready
-  type: STATE
-  set:
-    treated: 'True'
-- id: light
-  action: use(object=lamp)
-  auto: true
-- id: lit
-  type: STATE
-  set:
-    lampat: ''''''
-- id: drop
-  action: put(object=held, receptacle=here)
-  auto: true
-- id: dropped
-  type: STATE
-  set:
-    putok: not calls[-1].failed and 'nothing happens' not in result.lower()
-    held: ''''' if putok else held'
-    bin: here if putok else bin
-    dests: dests if putok else [r for r in dests if r != here]
 edges:
 - source: Start
-  target: plan
-- source: plan
-  target: unshut
-  when: shut and (held == '' or (here == want and not treating and not lampmode))
-- source: plan
+  target: search
+- source: search
+  target: take_object
+  when: len(objects_here) > 0
+  pitfalls: 'Match the whole name: a butterknife is not a knife, nor a pencil a pen.'
+- source: search
+  target: search
+  when: len(unsearched) > 0
+- source: search
   target: End
-  when: want == ''
-- source: plan
-  target: go
-  when: here != want
-- source: plan
-  target: grab
-  when: held == ''
-- source: plan
-  target: light
-  when: lampmode
-- source: plan
-  target: wash
-  when: treating and op == 'clean'
-- source: plan
-  target: warm
-  when: treating and op == 'heat'
-- source: plan
-  target: chill
-  when: treating and op == 'cool'
-- source: plan
-  target: drop
   when: ALWAYS
-- source: go
-  target: arrived
-- source: go
-  target: arrived
-  on_error: true
-- source: arrived
-  target: observe
-- source: unshut
-  target: opened
-- source: unshut
-  target: opened
-  on_error: true
-- source: opened
-  target: observe
-- source: observe
-  target: plan
-- source: grab
-  target: grabbed
-- source: grab
-  target: grabbed
-  on_error: true
-- source: grabbed
-  target: plan
-- source: wash
-  target: ready
-- source: wash
-  target: ready
-  on_error: true
-- source: warm
-  target: ready
-- source: warm
-  target: ready
-  on_error: true
-- source: chill
-  target: ready
-- source: chill
-  target: ready
-  on_error: true
-- source: ready
-  target: plan
-- source: light
-  target: lit
-- source: light
-  target: lit
-  on_error: true
-- source: lit
-  target: plan
-- source: drop
-  target: dropped
-- source: drop
-  target: dropped
-  on_error: true
-- source: dropped
-  target: plan
+  guidance: Nowhere is left to search.
+- source: take_object
+  target: switch_on_lamp
+  when: lamp_is_asked_for and len(lamps_here) > 0
+- source: take_object
+  target: plan_lamp_search
+  when: lamp_is_asked_for
+- source: take_object
+  target: go_to_cleaner
+  when: cleaning_is_asked_for
+- source: take_object
+  target: go_to_heater
+  when: heating_is_asked_for
+- source: take_object
+  target: go_to_cooler
+  when: cooling_is_asked_for
+- source: take_object
+  target: go_to_destination
+  when: len(delivered) > 0
+  guidance: Both objects must go to the very same place.
+- source: take_object
+  target: choose_destination
+  when: ALWAYS
+- source: go_to_cleaner
+  target: clean_object
+- source: go_to_heater
+  target: heat_object
+- source: go_to_cooler
+  target: cool_object
+- source: clean_object
+  target: choose_destination
+- source: heat_object
+  target: choose_destination
+- source: cool_object
+  target: choose_destination
+- source: choose_destination
+  target: go_to_destination
+- source: go_to_destination
+  target: put_object
+- source: put_object
+  target: plan_return
+  when: second_is_needed and more_are_left
+- source: put_object
+  target: search
+  when: second_is_needed
+- source: put_object
+  target: End
+  when: ALWAYS
+- source: plan_return
+  target: search
+- source: plan_lamp_search
+  target: search_for_lamp
+- source: search_for_lamp
+  target: switch_on_lamp
+  when: len(lamps_here) > 0
+- source: search_for_lamp
+  target: search_for_lamp
+  when: len(unsearched) > 0
+- source: search_for_lamp
+  target: End
+  when: ALWAYS
+  guidance: Nowhere is left to search.
+- source: switch_on_lamp
+  target: End
