@@ -92,7 +92,9 @@ def risky_environment(**changes):
 def test_in_a_simulator_nobody_approves_unless_the_policy_allows(mode):
     settings, sent = risky_environment()
     settings |= {"mode": mode, "split": (0, 0, 8)}
-    assert (evolve(**settings)[0].test.graph, sent) == (0.5, [])
+    denied = evolve(**settings)[0].test
+    assert (denied.graph, sent) == (0.5, [])
+    assert denied.arms["graph"].troubles["episodes ended by guards.policy"] == 4
     assert evolve(**settings, out="allowed", guards={"policy": {"high": "allow"}})[0].test.graph == 1
 
 
