@@ -39,7 +39,7 @@ class Depot(pgraph.World):
         def resend() -> str:
             """Send it again."""
             note(self.task, "resend")
-            raise Jammed(shelf=self.tracked)
+            raise Jammed(shelf=self.task.id[-1])  # one and the same failure everywhere would stop the run
 
         return [self.track, resend, self.apologise, self.finish]
 
