@@ -64,7 +64,8 @@ def _graph(nodes, chance):
     for number, source in enumerate(names[:-1]):
         ahead, low = names[number + 1 : number + 11], chance.randrange(90)
         rule = {"when": f"{low} < level <= {low + 10} and key >= {chance.randrange(nodes)}"}
-        others = chance.sample([{"condition": _words(chance, 6)}, {"on_error": True}], chance.randrange(3))
+        worded = {"condition": _words(chance, 6), "when": "level < 0"}  # with prose alone, `run` would ask a person
+        others = chance.sample([worded, {"on_error": True}], chance.randrange(3))
         edges += [{"source": source, "target": chance.choice(ahead), **way} for way in (rule, *others)]
         edges.append({"source": source, "target": ahead[0], "when": "ALWAYS", "guidance": _words(chance, 12)})
     steps = [{"id": n, "action": f"{chance.choice(TOOLS)}(key)", "description": _words(chance, 8)} for n in names[:-1]]

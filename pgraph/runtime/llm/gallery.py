@@ -45,7 +45,7 @@ class Gallery:
             return message
         if isinstance(content, str):
             return {**message, "content": self._content(content, role)}
-        parts = []
+        parts: list[dict[str, Any]] = []
         for part in content:
             shown = self._content(part["text"], role) if isinstance(part.get("text"), str) else None
             parts += shown if isinstance(shown, list) else [part]
