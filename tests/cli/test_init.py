@@ -17,6 +17,13 @@ def test_the_task_can_be_learned_as_it_is(cli):
     assert result.test.graph > 0.9 and result.test.react == 0
 
 
+@pytest.mark.slow
+def test_a_mined_yes_or_no_is_not_a_double_negative(cli):
+    cli("init")
+    whens = [edge.when for edge in pgraph.evolve("task.py", model="none", progress=False).retained.edges]
+    assert {when.partition("has_receipt ")[2] for when in whens} == {"", "== true", "== false"}
+
+
 def test_nothing_is_overwritten(cli):
     Path("tasks.jsonl").write_text("mine")
     done = cli("init")

@@ -172,7 +172,7 @@ def bank_logs():
     [
         (["log_in", "get_balance"], True, 50, ""),
         (["get_balance"], True, 50, "Call log_in first."),
-        (["log_in", "get_balance"], False, 50, "Call it only if log_in is not false."),
+        (["log_in", "get_balance"], False, 50, "Call it only if log_in is true."),
         (["log_in", "get_balance"], True, 51, "Call it only if the call's amount is at most balance."),
     ],
 )

@@ -130,6 +130,8 @@ def _tests(reading: FactReading, calls: Sequence[_Call], good: Runs) -> Iterator
             if values:
                 listed = sorted(map(literal, values))
                 test = f"not in [{', '.join(listed)}]" if listed[1:] else f"!= {listed[0]}"
+                if not listed[1:] and all(isinstance(value, bool) for value in runs_with):
+                    test = f"== {literal(not values[0])}"
                 yield f"{text} {test}", having(values), is_usual
 
 

@@ -65,11 +65,18 @@ def _grow(examples: list[_Example], path: tuple[Test, ...], wary: bool) -> tuple
         for example in examples:
             sides[test.passes(example.facts[test.fact])].append(example)
         bits_if, rules_if = _grow(sides[True], (*path, test), wary)
-        bits_else, rules_else = _grow(sides[False], (*path, test._replace(operator=_OPPOSITE[test.operator])), wary)
+        bits_else, rules_else = _grow(sides[False], (*path, _opposite(test, examples)), wary)
         bits, rules = charge + bits_if + bits_else, rules_if + rules_else
         if bits < best[0] - 1e-9 and len({rule.commonest for rule in rules}) > 1:
             best = bits, rules
     return best
+
+
+def _opposite(test: Test, examples: list[_Example]) -> Test:
+    """Of a yes or no, `== true` reads better than `!= false`."""
+    if all(isinstance(example.facts[test.fact], bool) for example in examples):
+        return test._replace(value=not test.value)
+    return test._replace(operator=_OPPOSITE[test.operator])
 
 
 def _promising_tests(examples: list[_Example], wary: bool) -> list[tuple[Test, float]]:
