@@ -1,7 +1,7 @@
 """The graph binds: code takes the edges, and a model is asked only what code cannot decide."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,8 +16,9 @@ from pgraph.core.episode import Episode, Situation, Status, Step
 from pgraph.core.oversight import Declined, Query
 from pgraph.core.text import clip, compact_json, digest
 from pgraph.core.tools.tool import FINISH, ToolSpec
+from pgraph.errors import suggestion
 from pgraph.graph.branches import Branch, Fault
-from pgraph.graph.expressions import ALWAYS, Facts
+from pgraph.graph.expressions import ALWAYS, Facts, fact, has_fact
 from pgraph.graph.schema import Edge, Graph, Node, NodeQuestion
 from pgraph.graph.walker import DeadEnd, Position
 
@@ -128,7 +129,8 @@ class Walk:
         wording = f"{doubt} Does this hold (yes or no)? {test}"
         if (verdict := self._consult(wording, {"edge": str(edge)}, YES_OR_NO)) is None:
             plainly = "If an absent fact is to count as no, write `default(fact, false)`."
-            raise Fault(f"{doubt} {'That needs a model: give --model.' if edge.condition else plainly} {self._known()}")
+            remedy = "That needs a model: give --model." if edge.condition else plainly
+            raise Fault(f"{doubt}{_near_match(branch.absent, here.facts)} {remedy} {self._known()}")
         return bool(verdict)
 
     def _consult(
@@ -273,6 +275,15 @@ class Walk:
         origin = graph.by_id[edges[0].source] if edges else self.position.node
         opening = graph.fill(origin.description) if not (edges and origin.tool) else ""
         return " ".join(filter(None, [opening, *(_notes(graph, [edge], graph.by_id[edge.target]) for edge in edges)]))
+
+
+def _near_match(absent: str, facts: Facts) -> str:
+    """A field is compared with the other fields of its record."""
+    path, _, name = absent.rpartition(".")
+    record = fact(facts, path) if path and has_fact(facts, path) else facts
+    if name and isinstance(record, Mapping):
+        return suggestion(name, map(str, record))
+    return ""
 
 
 def _option(position: Position, binding: Binding, notes: str) -> ToolSpec:

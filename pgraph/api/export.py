@@ -16,6 +16,7 @@ from pgraph.formats.written.markdown import procedure_text
 from pgraph.formats.written.skill import skill_files
 from pgraph.formats.written.sop_md import sop_md_text
 from pgraph.graph.files import json_text, usable_graph, yaml_text
+from pgraph.graph.forks import dead_edges
 from pgraph.graph.readability import unreadable
 from pgraph.graph.schema import Graph
 
@@ -71,6 +72,8 @@ def _export(graph: str | Path | Graph, out: Path, format: str, code: bool) -> Ex
     warnings = []
     for path, text in files.items():
         warnings += write_with_backup(path, text)
+    if format not in ("yaml", "json") and (dead := dead_edges(graph)):
+        warnings.append(dead[0] + f" `pgraph check` lists {len(dead) - 1} more like it." * (len(dead) > 1))
     if format in (*_IN_WORDS, "skill") and (count := len(unreadable(graph))):
         warnings.append(
             f"In {count} places the graph has code with no meaning, so the text is harder to follow than it could be. "

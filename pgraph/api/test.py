@@ -78,6 +78,7 @@ def test(
         cases=of_cases,
         scenarios=of_scenarios,
         score=score,
+        unsolved=sorted(trial.case.id for trial in trials if runner.env and trial.episode.score < 1),
         skipped=len(given) - len(trials),
         stand_ins=runner.stand_ins(graph) if trials else [],
     )

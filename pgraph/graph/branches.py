@@ -28,6 +28,8 @@ class Branch(NamedTuple):
     faults: tuple[str, ...] = ()
     """The doubts that taking it would pass over, its own among them, unless prose lets a model judge."""
     handler: Handler | None = None
+    absent: str = ""
+    """The fact that its `when` lacked."""
 
     @property
     def test(self) -> str:
@@ -70,7 +72,9 @@ def _judged(branch: Branch, scope: Facts, verdicts: Mapping[str, bool]) -> tuple
             return verdicts[branch.test], branch
         place = "a handler" if branch.handler else f"the edge to {branch.edge.target!r}"
         doubt = fault(branch.edge.source, f"the `when` of {place}", error)
-        return None, branch._replace(doubt=doubt, is_broken=not isinstance(error, AbsentFact | Unsettled))
+        if isinstance(error, AbsentFact):
+            return None, branch._replace(doubt=doubt, absent=str(error))
+        return None, branch._replace(doubt=doubt, is_broken=not isinstance(error, Unsettled))
 
 
 def _without_idle_doubts(found: list[Branch]) -> list[Branch]:

@@ -18,6 +18,7 @@ from pgraph.graph.schema import Edge, Graph
 
 _EVALUATIONS = 300_000
 """For a whole graph. A fork with more combinations than its share is sampled."""
+_REMEDY = "To give it priority, move it above that edge"
 
 
 class _Trial(NamedTuple):
@@ -42,7 +43,7 @@ def fork_problems(graph: Graph) -> Iterator[tuple[str, Place]]:
             forks[fork].append(index)
             if rival := unconditional.get(fork):
                 cause = f"with no model: {rival} comes first and has no condition"
-                yield f"The edge {edge} is shadowed in a strict run {cause}.", graph.edge_place(index)
+                yield f"The edge {edge} is shadowed in a strict run {cause}. {_REMEDY}.", graph.edge_place(index)
     limit = max(16, min(5000, _EVALUATIONS // max(1, sum(map(len, forks.values())))))
     places = {n.id: (*r.place, "nodes", i) for r in graph.routines.values() for i, n in enumerate(r.nodes)}
     inputs = (name for routine in graph.routines.values() for name in routine.inputs)
@@ -57,6 +58,11 @@ def fork_problems(graph: Graph) -> Iterator[tuple[str, Place]]:
             yield f"The edge {edges[rank]} {problem}.", graph.edge_place(indices[rank])
 
 
+def dead_edges(graph: Graph) -> list[str]:
+    """The problems of edges that code never takes, without the gaps."""
+    return [message for message, place in fork_problems(graph) if place[-2] == "edges"]
+
+
 def _edge_problems(edges: list[Edge], trial: _Trial) -> Iterator[tuple[int, str]]:
     catch_all = next((rank for rank, edge in enumerate(edges) if edge.when == ALWAYS), len(edges))
     for rank, edge in enumerate(edges):
@@ -68,9 +74,9 @@ def _edge_problems(edges: list[Edge], trial: _Trial) -> Iterator[tuple[int, str]
         if rank == catch_all:
             continue  # even after edges that cover everything, it catches absent facts
         if rival and rival.when == edge.when:
-            yield rank, f"is shadowed in a strict run with no model: {rival} comes first"
+            yield rank, f"is shadowed in a strict run with no model: {rival} comes first. {_REMEDY}"
         elif is_never_first:
-            yield rank, f"is shadowed: {rival} comes first" if rival else "can never apply"
+            yield rank, f"is shadowed: {rival} comes first. {_REMEDY}" if rival else "can never apply"
 
 
 def _when(facts: Facts) -> str:

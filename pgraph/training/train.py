@@ -122,7 +122,10 @@ class Training:
             return stop
         decided = [each for each in self.rounds if each.decision != "no_verdict"]
         if decided and all(each.edits is None for each in decided):
-            raise PgraphError(f"The refiner failed in every round. In the last: {decided[-1].reason}")
+            raise PgraphError(
+                f"The refiner failed in every round. In the last: {decided[-1].reason}\n"
+                "Name a stronger model with --refiner-model, or give --refiner mine, which needs none."
+            )
         return None
 
     async def _rounds(self, after_round: Callable[[], object]) -> None:

@@ -43,7 +43,8 @@ def test_each_warning_has_its_line_and_none_blocks(cli):
         "s.yaml:13: The node 'stuck' is a dead end.",
         "s.yaml:14: The node 'lonely' cannot be reached from 'look'.",
         "s.yaml:3: The node 'look' has a gap: no edge applies when value is 50.",
-        "s.yaml:7: The edge look -> end when value > 200 is shadowed: look -> wait when value > 100 comes first.",
+        "s.yaml:7: The edge look -> end when value > 200 is shadowed: look -> wait when value > 100 comes first. "
+        "To give it priority, move it above that edge.",
     ]
     shown = cli("check", "s.yaml").stdout
     assert "warning: s.yaml:13:" in shown and found["readability"][0] in shown

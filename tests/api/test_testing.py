@@ -132,12 +132,42 @@ def test_a_stand_in_still_checks_its_arguments():
 def test_only_a_full_score_of_the_environment_is_called_passed(cli, scores, exit_code, closing):
     Path("task.py").write_text(
         "import pgraph\ndef work(): ...\n"
-        "tasks = {'train': [], 'validation': [{'input': 'a'}, {'input': 'b'}], 'test': []}\n"
+        "tasks = {'train': [], 'validation': [{'id': n, 'input': n} for n in 'ab'], 'test': []}\n"
         f"env = pgraph.Environment(tasks=tasks, tools=[work], simulated=True, score=lambda task, episode: {scores})"
     )
     pgraph.save_graph(graph(edge("Start", "work"), edge("work", "End")), "work.yaml")
     result = cli("test", "work.yaml", "--env", "task.py:env", "--scenarios", 0)
     assert (result.exit_code, result.stdout.splitlines()[-1].startswith(closing)) == (exit_code, True), result.output
+    assert re.findall(r"Not solved: (.*)\.", result.stdout) == {"0": ["a, b"], "1": []}.get(scores, ["b"])
+
+
+def with_hours(cli, *whens):
+    Path("task.py").write_text(
+        "import pgraph\ndef tools(task):\n"
+        "    def look(): return {'hours': int(task.input), 'shift': {'length': 8}}\n    return [look]\n"
+        "tasks = {'train': [], 'validation': [{'id': f't{n}', 'input': str(n)} for n in range(3)], 'test': []}\n"
+        "env = pgraph.Environment(tasks=tasks, tools=tools, simulated=True, score=lambda task, episode: 1)"
+    )
+    pgraph.save_graph(graph(edge("Start", "look"), *(edge("look", "End", when=when) for when in whens)), "look.yaml")
+    return cli("test", "look.yaml", "--env", "task.py", "--scenarios", 0).stdout
+
+
+@pytest.mark.parametrize(("typed", "near"), [("huors", ["hours"]), ("shift.lenght", ["length"]), ("fraud", [])])
+def test_a_misspelt_fact_is_reported_once_with_its_near_match(cli, typed, near):
+    shown = " ".join(with_hours(cli, f"{typed} > 1").split())
+    assert shown.count("there is no fact") == 1 and all(f"t{n}" in shown for n in range(3))
+    assert re.findall(r"Did you mean '(\w+)'", shown) == near
+
+
+def test_edges_between_the_same_nodes_are_told_apart(cli):
+    shown = with_hours(cli, "hours > 1", "hours <= 1")
+    assert "look -> End when hours > 1" in shown and "look -> End when hours <= 1" in shown
+
+
+@pytest.mark.parametrize(("whens", "dead"), [(["n > 1", "n > 2"], 1), (["n > 2", "n > 1"], 0)])
+def test_an_export_warns_of_a_shadowed_edge_and_not_of_a_gap(whens, dead):
+    warnings = pgraph.export(graph(*(edge("Start", "End", when=when) for when in whens)), "sop.mmd").warnings
+    assert ["move it above" in warning for warning in warnings] == [True] * dead
 
 
 def test_a_free_text_case_runs_only_with_a_model():

@@ -53,7 +53,9 @@ def test_the_corrective_retry_can_save_the_round():
 
 
 def test_a_refiner_that_fails_in_every_round_fails_the_run():
-    with pytest.raises(pgraph.PgraphError, match="failed in every round") as failure:
+    with pytest.raises(
+        pgraph.PgraphError, match=r"(?s)failed in every round.*--refiner-model.*--refiner mine"
+    ) as failure:
         evolve("No.", "Still no.")
     assert failure.value.exit_code == 1
     assert failure.value.result.test is None and failure.value.result.test_looks == 0

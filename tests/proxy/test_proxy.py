@@ -302,6 +302,12 @@ def test_anthropics_flag_makes_a_call_one_that_failed(start):
 
 
 @pytest.mark.slow
+def test_the_command_says_that_it_is_starting_before_it_reads_the_graph(cli):
+    result = cli("proxy", "absent.yaml", "--model=mock", "--port=0")
+    assert result.stderr.startswith("Starting") and not result.stdout
+
+
+@pytest.mark.slow
 def test_the_command_prints_its_address_and_ends_when_told(serve):
     Path("graph.yaml").write_text(GRAPH.model_dump_json(exclude_defaults=True))
     command = [sys.executable, "-m", "pgraph", "proxy", "graph.yaml", "--model=mock", "--port=0"]

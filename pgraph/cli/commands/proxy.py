@@ -26,6 +26,7 @@ def proxy(graph: str, **options: Any) -> None:
     It speaks OpenAI's Chat Completions and Responses, and Anthropic's Messages. Clients need its key, which is
     taken from PGRAPH_PROXY_KEY, or else made and printed.
     """
+    click.echo("Starting the proxy...", err=True)  # before the imports, which take seconds
     from pgraph.api.proxy import KEY_VARIABLE
     from pgraph.api.proxy import proxy as serving
 

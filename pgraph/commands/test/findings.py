@@ -26,6 +26,7 @@ class EdgeCount(BaseModel, frozen=True):
     source: str
     target: str
     when: str
+    condition: str
     taken: int
 
 
@@ -61,7 +62,7 @@ class Findings(BaseModel, frozen=True):
     def of(cls, graph: Graph, suite: Suite, trials: Sequence[Trial], drawn: bool = False) -> "Findings":
         taken = Counter(index for trial in trials for index in trial.edges)
         heat = [
-            EdgeCount(source=e.source, target=e.target, when=e.when, taken=taken[i])
+            EdgeCount(source=e.source, target=e.target, when=e.when, condition=e.condition, taken=taken[i])
             for i, e in enumerate(graph.all_edges)
         ]
         paths = [right for trial in trials if (right := trial.path_is_right) is not None]

@@ -16,6 +16,8 @@ class Tested(BaseModel, frozen=True):
     scenarios: Findings | None
     score: float | None
     """The environment's own, over the cases."""
+    unsolved: list[str]
+    """The cases that the environment scored below 1."""
     skipped: int
     """Cases that need a model, when none was given."""
     stand_ins: list[str]

@@ -1,10 +1,11 @@
 """The results of `test` and `diff` in the terminal. Long lists are cut; `--json` has them whole."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 
-from pgraph.commands.test.findings import Findings
+from pgraph.commands.test.findings import Failure, Findings
 from pgraph.commands.test.results import Difference, Rerouted, Tested
 from pgraph.core.text import clip
 from pgraph.display.grid import counts, share
@@ -29,9 +30,10 @@ def tested(result: Tested) -> Iterator[RenderableType]:
     yield from (plain(f"In {name}: {counts(each.troubles)}.", "dim") for name, each in parts.items() if each.troubles)
     yield from ("", _heat(parts), "")
     yield from _invariants(list(parts.values()))
-    for failure in (failure for each in parts.values() for failure in each.failures[:_LONGEST]):
-        yield plain(f"{failure.case}: {failure.problem}", "red")
-        yield plain(f"  took {_path(failure.path)}{_with(failure.facts)}")
+    for each in parts.values():
+        yield from _failures(each.failures)
+    if result.unsolved:
+        yield plain(f"Not solved: {_some(result.unsolved)}.", "yellow")
     if result.scenarios and result.scenarios.needs:
         needs = _some(result.scenarios.needs)
         yield plain(f"Some scenarios need real values of {needs}. List a few under `scenarios` in --cases.", "yellow")
@@ -40,6 +42,18 @@ def tested(result: Tested) -> Iterator[RenderableType]:
     if result.stand_ins:
         yield plain(f"Stand-ins, not really called: {_some(result.stand_ins)}.", "dim")
     yield _closing(result)
+
+
+def _failures(failures: Sequence[Failure]) -> Iterator[RenderableType]:
+    """Those that differ only in their facts are shown once."""
+    alike: dict[object, list[Failure]] = {}
+    for failure in failures:
+        alike.setdefault((failure.problem.partition(" The facts are ")[0], *failure.path), []).append(failure)
+    for first, *others in list(alike.values())[:_LONGEST]:
+        yield plain(f"{first.case}: {first.problem}", "red")
+        yield plain(f"  took {_path(first.path)}{_with(first.facts)}")
+        if others:
+            yield plain(f"  likewise {_some([each.case for each in others])}")
 
 
 def _closing(result: Tested) -> RenderableType:
@@ -62,12 +76,16 @@ def _heat(parts: dict[str, Findings]) -> RenderableType:
     title = "Times taken" if len(shown) == len(indices) else f"The {len(shown)} edges taken least"
     heat = table(title, *parts, "fork's entropy")
     sources = set()
+    between = Counter((edge.source, edge.target) for edge in last.heat)
     for index in shown:
         edge = last.heat[index]
         counts = [column[index] for column in columns]
         bits = None if edge.source in sources else last.entropy.get(edge.source)
         sources.add(edge.source)
-        name = plain(f"{edge.source} -> {edge.target}", "" if any(counts) else "yellow")
+        label = f"{edge.source} -> {edge.target}"
+        if between[edge.source, edge.target] > 1 and (test := edge.when or edge.condition):
+            label += f" when {clip(test, 200)}"
+        name = plain(label, "" if any(counts) else "yellow")
         heat.add_row(name, *(f"{count:,}" for count in counts), "" if bits is None else f"{bits:.2f} bits")
     return heat
 
