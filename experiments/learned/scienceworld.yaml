@@ -1,0 +1,3 @@
+env: scienceworld
+model: none
+refiner_model: recorded:scienceworld
