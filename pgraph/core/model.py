@@ -177,7 +177,7 @@ class Adapted(Unavailable):
 
 
 class Lost(Unavailable):
-    """A long wait ended with no reply. The work may have been billed, so it is asked for only a few times."""
+    """A long wait or a stream ended with no reply. It may have been billed, so it is asked for only a few times."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(cause, maybe_billed=True)

@@ -146,6 +146,16 @@ def test_a_reply_that_breaks_off_is_asked_for_again_and_counted(serve, model, st
 
 
 @pytest.mark.slow
+def test_a_refiner_that_never_ends_a_stream_is_asked_three_times(serve):
+    """With tools and an effort, litellm asks the Responses API. This server answers it as a chat."""
+    server = serve(lambda body: {"role": "assistant", "content": "I do not know."})
+    refiner = {"name": "openai/gpt-6.2-sol", "params": {"reasoning_effort": "low"}}
+    with pytest.raises(pgraph.Stopped):
+        run(server, "openai/gpt-6.1-terra", refiner_model=refiner, rounds=1)
+    assert sum(body["model"] == "gpt-6.2-sol" for body in server.requests) == 3
+
+
+@pytest.mark.slow
 def test_awkward_schemas_are_sent_as_each_provider_takes_them(serve):
     def track(parcel: str, größe: tuple[float, str] = (1, "kg"), tags: list = (), either=None) -> dict:
         return parcels.track(parcel)

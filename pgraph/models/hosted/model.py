@@ -45,7 +45,7 @@ class HostedModel(Model):
         # An unlisted model's server can say no. To DeepSeek, litellm would leave the images out in silence.
         sees = bool(listing.limits.get("supports_vision")) if listing.limits else listing.provider != "deepseek"
         self.takes_images = sees if spec.takes_images is None else spec.takes_images
-        self._has_called_tools = False
+        self._has_called_tools = self._has_replied = False
         self.notes = list(filter(None, [self._price_note(), self._options.temperature_note, self._retirement()]))
 
     @property
@@ -89,9 +89,13 @@ class HostedModel(Model):
         try:
             reply = await self._reply(request, call, payload)
         except Unavailable as fault:
-            if fault.maybe_billed and type(fault) is Unavailable and time.monotonic() - started > _LONG_CALL:
+            # A server that has never ended a stream may not speak this API, and each try counts at its dearest.
+            never_ends = call.has_begun and not self._has_replied and not fault.rate_limited
+            is_dear = never_ends or time.monotonic() - started > _LONG_CALL
+            if fault.maybe_billed and type(fault) is Unavailable and is_dear:
                 raise Lost(str(fault)) from None
             raise
+        self._has_replied = True
         if reply.ending == "cut_off":
             room = self._options.room_for(request)
             fix = f"Allow more with --set {self._setting}.max_tokens=N."
