@@ -69,9 +69,10 @@ class Experiment:
     def announcement(self) -> tuple[str, list[str]]:
         settings = self.settings
         train, validation, test = map(len, self.splits)
+        may_need_answers = self.env.score and self.source not in BUNDLED
         return f"{self.env.name}: {train} training, {validation} validation and {test} test tasks", [
             *self.notes,
-            *(missing_answers([task for split in self.splits for task in split]) if self.env.score else ()),
+            *(missing_answers([task for split in self.splits for task in split]) if may_need_answers else ()),
             f"solver: {_solver_in_words(settings, self.env)}",
             f"refiner: {_refiner_in_words(settings)}" if settings.rounds else "no rounds: the graph is only evaluated",
             f"run folder: {settings.out}",

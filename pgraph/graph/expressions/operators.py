@@ -16,11 +16,15 @@ MAX_WIDTH = 1000
 
 Operation = Callable[[Any, Any], Any]
 
+_SMALL = 2**30
+"""Whole numbers below this cannot pass a limit, and most arithmetic is of such numbers."""
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _NUMBER = re.compile(r"[-+]?\d{1,30}(\.\d{1,30})?", re.ASCII)
 
 
 def add(budget: WorkBudget, left: Any, right: Any) -> Any:
+    if type(left) is int:
+        return _calculate("+", operator.add, left, right)
     if isinstance(left, str) and isinstance(right, str):
         budget.make_text(len(left) + len(right))
     elif isinstance(left, list | tuple) and type(left) is type(right):
@@ -40,6 +44,8 @@ def _multiply(budget: WorkBudget, left: Any, right: Any) -> Any:
 
 
 def _calculate(sign: str, operation: Operation, left: Any, right: Any) -> Any:
+    if type(left) is int is type(right) and sign != "**" and abs(left) + abs(right) < _SMALL:
+        return operation(left, right)
     if not isinstance(left, int | float) or not isinstance(right, int | float):
         raise ValueError(f"{sign} does not work on {kind_of(left)} and {kind_of(right)}")
     left, right = bounded(left), bounded(right)
@@ -104,7 +110,9 @@ def _twin(value: Any, others: Iterable[Any]) -> Any:
     return next((other for other, a, b in pairs if a == b and isinstance(a, bool) == isinstance(b, bool)), None)
 
 
-def _refuse_twin(value: Any, others: Iterable[Any]) -> None:
+def _refuse_twin(value: Any, others: Collection[Any]) -> None:
+    if set(map(type, others)) <= {type(value)}:  # as nearly always, and far quicker to see than a twin
+        return
     if (twin := _twin(value, others)) is not None:
         raise Unknown(f"{in_brief(value)} is {kind_of(value)}, but {in_brief(twin)} is {kind_of(twin)}")
 
