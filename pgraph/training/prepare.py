@@ -14,7 +14,7 @@ from pgraph.core.text import digest
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.documents.parser import read_document
 from pgraph.documents.schema import SchemaT, explain, field_name, merged
-from pgraph.envs.loader import BUNDLED, Wanted, bundled_graph, load_environment
+from pgraph.envs.loader import BUNDLED, Wanted, bundled_graph, find_bundled, load_environment
 from pgraph.envs.splits import in_training_order, split_tasks
 from pgraph.envs.task_fields import missing_answers
 from pgraph.envs.toolboxes import all_tools
@@ -69,7 +69,7 @@ class Experiment:
     def announcement(self) -> tuple[str, list[str]]:
         settings = self.settings
         train, validation, test = map(len, self.splits)
-        may_need_answers = self.env.score and self.source not in BUNDLED
+        may_need_answers = self.env.score and not find_bundled(self.source or "")
         return f"{self.env.name}: {train} training, {validation} validation and {test} test tasks", [
             *self.notes,
             *(missing_answers([task for split in self.splits for task in split]) if may_need_answers else ()),
