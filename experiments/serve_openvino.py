@@ -24,13 +24,15 @@ import openvino_genai as genai
 from pgraph.models.chat_templates import chat_template
 
 INTEGER_ARITHMETIC = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "128"}
+UNPINNED = {"ENABLE_CPU_PINNING": False}
+"""A pinned thread that must share its core holds up all the others."""
 
 
 class Engine:
     def __init__(self, folder):
         scheduler = genai.SchedulerConfig()
         scheduler.cache_size, scheduler.enable_prefix_caching = 8, True
-        self._pipeline = genai.ContinuousBatchingPipeline(str(folder), scheduler, "CPU", INTEGER_ARITHMETIC)
+        self._pipeline = genai.ContinuousBatchingPipeline(str(folder), scheduler, "CPU", INTEGER_ARITHMETIC | UNPINNED)
         self._tokenizer, self._template = self._pipeline.get_tokenizer(), chat_template(folder)
         self._waiting = SimpleQueue()
 
