@@ -52,6 +52,11 @@ class HouseholdGame:
         self._templates = state["command_templates"]
         return str(state.feedback).removeprefix("-= Welcome to TextWorld, ALFRED! =-").strip()
 
+    @property
+    def admissible_commands(self) -> list[str]:
+        """No tool gives these. They are for a baseline that is shown them."""
+        return list(self._engine.state["admissible_commands"])
+
     def end(self) -> None:
         if self._engine is not None:
             engine.release(self._engine)
