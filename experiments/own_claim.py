@@ -61,7 +61,7 @@ class Steps(pgraph.Listener):
 
 def names_the_call(step):
     """Whether the advice leaves no argument to the solver."""
-    return "Call it as:" in step.advice and "=<" not in step.advice
+    return "=<" not in step.advice and all(f"{name}=" in step.advice for name in step.arguments)
 
 
 def house_rules(out):
