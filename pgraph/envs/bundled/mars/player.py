@@ -106,4 +106,5 @@ class Player(World):
             "steps": last["steps"],
             **{name: count > 0 for name, count in achievements.items()},
         }
-        return Score(max(0.0, reward) / len(achievements), feedback, measures)
+        # A healing creature can lift health past its limit at the last step, and the reward past the achievements.
+        return Score(min(1.0, max(0.0, reward) / len(achievements)), feedback, measures)
