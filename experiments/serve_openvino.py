@@ -31,7 +31,7 @@ UNPINNED = {"ENABLE_CPU_PINNING": False}
 class Engine:
     def __init__(self, folder):
         scheduler = genai.SchedulerConfig()
-        scheduler.cache_size, scheduler.enable_prefix_caching = 8, True
+        scheduler.cache_size, scheduler.enable_prefix_caching = 4, True
         self._pipeline = genai.ContinuousBatchingPipeline(str(folder), scheduler, "CPU", INTEGER_ARITHMETIC | UNPINNED)
         self._tokenizer, self._template = self._pipeline.get_tokenizer(), chat_template(folder)
         self._waiting = SimpleQueue()
