@@ -147,9 +147,18 @@ def test_faults_are_named_with_their_line(change, message):
 
 def test_terms_that_double_each_other_are_stopped(monkeypatch):
     monkeypatch.setattr("pgraph.graph.expressions.limits.MAX_WORK", 5000)
-    terms = {f"t{n}": {"is": f"t{n + 1} + t{n + 1}"} for n in range(19)} | {"t19": {"is": 1}}
-    graph = pgraph.Graph(terms=terms, nodes=[{"id": "Start", "set": {"x": "t0"}, "terminal": True}])
+    terms = {f"t{n}": {"of": ["x"], "is": f"t{n + 1}(x) + t{n + 1}(x)"} for n in range(19)}
+    terms["t19"] = {"of": ["x"], "is": "x"}
+    graph = pgraph.Graph(terms=terms, nodes=[{"id": "Start", "set": {"x": "t0(1)"}, "terminal": True}])
     assert "units of work" in play(graph, "").cause
+
+
+def test_a_loop_may_look_many_keys_up_in_a_large_term():
+    terms = {"even": {"is": "{2 * n: true for n in range(size)}"}}
+    count = "len([n for n in range(2 * size) if n not in even])"
+    nodes = [{"id": "Start", "set": {"size": 5000, "odd": count}}, {"id": "End", "set": {"size": 1, "n": "len(even)"}}]
+    graph = pgraph.Graph(terms=terms, nodes=nodes, edges=[{"source": "Start", "target": "End"}])
+    assert play(graph, "").steps[0].computed == {"size": 1, "odd": 5000, "n": 1}
 
 
 def test_advice_says_where_and_why_and_looks_into_and_out_of_a_procedure():

@@ -18,13 +18,15 @@ _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("s"): str, ord("r"): repr, 
 class Evaluator:
     """Good for one evaluation."""
 
-    __slots__ = ("_budget", "_scope", "_tables", "_variables")
+    __slots__ = ("_budget", "_scope", "_tables", "_terms", "_variables")
 
     def __init__(self, tables: Mapping[ast.AST, Any], facts: Facts) -> None:
         self._budget = WorkBudget()
         self._scope = facts if isinstance(facts, Scope) else Scope({}, facts)
         self._tables = tables
         self._variables: dict[str, Any] = {}
+        self._terms: dict[str, Any] = {}
+        """The values of those with no arguments, which a loop may read many times."""
 
     def value(self, node: ast.AST) -> Any:
         self._budget.spent += 1  # checked by whatever loops
@@ -104,8 +106,8 @@ class Evaluator:
         if root in self._variables:
             value = self._variables[root]
         elif root in self._scope.definitions:
-            value = self._scope.definitions[root]
-            value = self._term(root, value, [], {}) if isinstance(value, Formula) else value
+            if isinstance(value := self._terms.get(root, self._scope.definitions[root]), Formula):
+                value = self._terms[root] = self._term(root, value, [], {})
         else:
             return fact(self._scope, node.id)
         return value if root == node.id else fact({root: value}, node.id)

@@ -27,12 +27,13 @@ _UNITS_BETWEEN_CLOCK_READINGS = 1000
 class WorkBudget:
     """Work is paid for before it is done, wherever it can be far larger than its inputs."""
 
-    __slots__ = ("_deadline", "_next_check", "spent")
+    __slots__ = ("_deadline", "_key_types", "_next_check", "spent")
 
     def __init__(self) -> None:
         self.spent = 0
         self._next_check = _UNITS_BETWEEN_CLOCK_READINGS
         self._deadline = 0.0
+        self._key_types: dict[int, tuple[set[type], object]] = {}
 
     def spend(self, units: int) -> None:
         self.spent += units
@@ -69,6 +70,13 @@ class WorkBudget:
         elif isinstance(value, list | tuple | dict):
             self.make_items(len(value))
         return value
+
+    def key_types(self, whole: Mapping[Any, Any]) -> set[type]:
+        """Found and paid for once, or a loop of look-ups would take quadratic time."""
+        if id(whole) not in self._key_types:
+            self.spend(len(whole) // 10)
+            self._key_types[id(whole)] = set(map(type, whole)), whole  # held, so that no other dict gets its id
+        return self._key_types[id(whole)][0]
 
     def read(self, value: Any) -> None:
         """Pays for comparing, hashing or printing a value. A part that occurs twice is paid for twice."""

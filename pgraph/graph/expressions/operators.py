@@ -65,7 +65,8 @@ def _power(base: Any, exponent: Any) -> Any:
 def _merge(budget: WorkBudget, left: Any, right: Any) -> dict[Any, Any]:
     if not isinstance(left, Mapping) or not isinstance(right, Mapping):
         raise ValueError(f"| joins two dicts, not {kind_of(left)} and {kind_of(right)}")
-    return dict_of(budget, [*left.items(), *right.items()])
+    budget.spend(len(left) + len(right))
+    return {**left, **right}
 
 
 def dict_of(budget: WorkBudget, pairs: Collection[Any]) -> dict[Any, Any]:
@@ -120,6 +121,8 @@ def _refuse_twin(value: Any, others: Collection[Any]) -> None:
 def key_in(budget: WorkBudget, whole: Mapping[Any, Any], key: Any) -> Any:
     """The key to look up. One that misses only by its type must not pass for one that is not there."""
     if as_key(budget, key) in whole or (isinstance(key, str) and _spelt(key) is None):
+        return key
+    if budget.key_types(whole) <= {type(key)}:
         return key
     budget.spend(len(whole) // 10)
     if isinstance(whole, LookupTable) and (twin := _twin(key, whole)) is not None:
