@@ -1,8 +1,10 @@
-"""Evaluates checked syntax. What is not known stays so: it is never taken for false."""
+"""Turns checked syntax into closures, once. What is not known stays so: it is never taken for false."""
 
 import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 from pgraph.graph.expressions.facts import AbsentFact, Facts, Formula, Missing, Scope, Unknown, fact, in_brief, kind_of
@@ -15,271 +17,402 @@ from pgraph.graph.expressions.operators import OPERATORS, as_key, as_text, dict_
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
 
-class Evaluator:
-    """Good for one evaluation."""
+class Evaluation(WorkBudget):
+    """The facts of one evaluation, and what it has spent. Whatever loops checks the spending."""
 
-    __slots__ = ("_budget", "_scope", "_tables", "_terms", "_variables")
+    __slots__ = ("scope", "values")
 
-    def __init__(self, tables: Mapping[ast.AST, Any], facts: Facts) -> None:
-        self._budget = WorkBudget()
-        self._scope = facts if isinstance(facts, Scope) else Scope({}, facts)
-        self._tables = tables
-        self._variables: dict[str, Any] = {}
-        self._terms: dict[str, Any] = {}
-        """The values of those with no arguments, which a loop may read many times."""
+    def __init__(self, facts: Facts) -> None:
+        super().__init__()
+        self.scope = facts if isinstance(facts, Scope) else Scope({}, facts)
+        self.values: dict[str, Any] = {}
+        """Of the facts, parameters and terms that have been read, since a loop may read them many times."""
 
-    def value(self, node: ast.AST) -> Any:
-        self._budget.spent += 1  # checked by whatever loops
-        return _RULES[type(node)](self, node)
-
-    def truth(self, node: ast.AST) -> bool:
-        if isinstance(node, ast.BoolOp):
-            return self._some_are(isinstance(node.op, ast.Or), node.values)
-        value = self.value(node)
-        if isinstance(value, str) and value and isinstance(node, ast.Name | ast.Attribute):
-            self._refuse_searched_only(node)
-            if len(value) == len("false") and value.lower() == "false":
-                raise Unknown(f"the text {value!r} is neither true nor false")
-        return bool(value)
-
-    def _some_are(self, decisive: bool, nodes: Iterable[ast.AST]) -> bool:
-        """`or` if true is decisive, and `and` if false is. One decisive part outweighs any that are not known."""
-        doubt = None
-        for node in nodes:
-            outer = self._variables
-            try:
-                if self.truth(node) is decisive:
-                    return decisive
-            except (AbsentFact, Unknown) as unknown:
-                doubt, self._variables = doubt or unknown, outer
-        if doubt:
-            raise doubt
-        return not decisive
-
-    def _and_or(self, node: ast.BoolOp) -> Any:
-        """As a value, `a or 5` is not known while `a` is not, though `a or true` is."""
-        decisive, doubt, outer = isinstance(node.op, ast.Or), None, self._variables
-        for part in node.values:
-            try:
-                value = self.value(part)
-            except (AbsentFact, Unknown) as unknown:
-                doubt, value, self._variables = doubt or unknown, None, outer
-                continue
-            if bool(value) is decisive:
-                break
-        if doubt and value is not decisive:
-            raise doubt
+    def look_up(self, name: str) -> Any:
+        root = name.partition(".")[0]
+        if root not in self.scope.definitions:
+            value = fact(self.scope, name)
+        elif root != name:
+            value = fact({root: self.values[root] if root in self.values else self.look_up(root)}, name)
+        elif isinstance(value := self.scope.definitions[name], Formula):
+            value = self.term(name, value, [], {})
+        self.values[name] = value
         return value
 
-    def _unary(self, node: ast.UnaryOp) -> Any:
-        if isinstance(node.op, ast.Not):
-            return not self.truth(node.operand)
-        return OPERATORS[type(node.op)](self._budget, self.value(node.operand))
+    def term(self, name: str, term: Formula, given: list[Any], named: dict[str, Any]) -> Any:
+        if (named or len(given) != len(term.of)) and (
+            len(given) > len(term.of) or sorted(named) != sorted(term.of[len(given) :])
+        ):
+            raise ValueError(f"the term {name!r} takes ({', '.join(term.of)})")
+        self.spend(1)
+        return value_of(term.tree)(self, dict(zip(term.of, given, strict=False), **named))
 
-    def _binary(self, node: ast.BinOp) -> Any:
-        return OPERATORS[type(node.op)](self._budget, self.value(node.left), self.value(node.right))
 
-    def _comparison(self, node: ast.Compare) -> bool:
-        before, left = node.left, self.value(node.left)
-        for sign, after in zip(node.ops, node.comparators, strict=True):
-            right = self.value(after)
-            if self._scope.searched_only and (isinstance(after, ast.Constant) or after in self._tables):
-                self._refuse_searched_only(before, left == right)
-            elif (
-                self._scope.searched_only
-                and isinstance(before, ast.Constant)
-                and not isinstance(sign, ast.In | ast.NotIn)
-            ):
-                self._refuse_searched_only(after, left == right)
-            if not OPERATORS[type(sign)](self._budget, left, right):
+Variables = dict[str, Any]
+Code = Callable[[Evaluation, Variables], Any]
+
+
+@lru_cache(maxsize=65536)
+def value_of(tree: ast.expr) -> Code:
+    return _value(tree)
+
+
+@lru_cache(maxsize=65536)
+def truth_of(tree: ast.expr) -> Code:
+    return _truth(tree)
+
+
+def _value(node: ast.expr) -> Code:
+    return _RULES[type(node)](node)
+
+
+def _constant(value: Any) -> Code:
+    return lambda run, variables: value
+
+
+def _name(node: ast.Name) -> Code:
+    name, root = node.id, node.id.partition(".")[0]
+
+    def value(run: Evaluation, variables: Variables) -> Any:
+        if root in variables:
+            return variables[name] if root == name else fact(variables, name)
+        return run.values[name] if name in run.values else run.look_up(name)
+
+    return value
+
+
+# Logic
+
+
+def _truth(node: ast.expr) -> Code:
+    if isinstance(node, ast.BoolOp):
+        return _some_of(isinstance(node.op, ast.Or), node.values)
+    value = _value(node)
+    if isinstance(node, ast.Compare):
+        return value
+    may_be_misread = isinstance(node, ast.Name | ast.Attribute)
+
+    def truth(run: Evaluation, variables: Variables) -> bool:
+        found = value(run, variables)
+        if may_be_misread and isinstance(found, str) and found:
+            _refuse_searched_only(run, variables, node)
+            if len(found) == len("false") and found.lower() == "false":
+                raise Unknown(f"the text {found!r} is neither true nor false")
+        return bool(found)
+
+    return truth
+
+
+def _some_of(decisive: bool, nodes: list[ast.expr]) -> Code:
+    tests = list(map(_truth, nodes))
+    return lambda run, variables: _some_are(decisive, run, zip(tests, repeat(variables)))
+
+
+def _some_are(decisive: bool, run: Evaluation, tests: Iterable[tuple[Code, Variables]]) -> bool:
+    """`or` if true is decisive, and `and` if false is. One decisive part outweighs any that are not known."""
+    doubt = None
+    for test, variables in tests:
+        run.spent += 1
+        try:
+            if test(run, variables) is decisive:
+                return decisive
+        except (AbsentFact, Unknown) as unknown:
+            doubt = doubt or unknown
+    if doubt:
+        raise doubt
+    return not decisive
+
+
+def _and_or(node: ast.BoolOp) -> Code:
+    """As a value, `a or 5` is not known while `a` is not, though `a or true` is."""
+    decisive, parts = isinstance(node.op, ast.Or), list(map(_value, node.values))
+
+    def value(run: Evaluation, variables: Variables) -> Any:
+        doubt = None
+        for part in parts:
+            run.spent += 1
+            try:
+                if bool(found := part(run, variables)) is decisive:
+                    break
+            except (AbsentFact, Unknown) as unknown:
+                doubt, found = doubt or unknown, None
+        if doubt and found is not decisive:
+            raise doubt
+        return found
+
+    return value
+
+
+def _comparison(node: ast.Compare) -> Code:
+    first = _value(node.left)
+    sides = zip([node.left, *node.comparators], node.ops, node.comparators, strict=False)
+    links = [(OPERATORS[type(sign)], _value(after), _tested(before, sign, after)) for before, sign, after in sides]
+
+    def value(run: Evaluation, variables: Variables) -> bool:
+        left = first(run, variables)
+        for compare, side, tested in links:
+            run.spent += 2
+            right = side(run, variables)
+            if tested and run.scope.searched_only and left != right:
+                _refuse_searched_only(run, variables, tested)
+            if not compare(run, left, right):
                 return False
-            before, left = after, right
+            left = right
         return True
 
-    def _refuse_searched_only(self, node: ast.AST, is_meant: bool = False) -> None:
-        is_such = isinstance(node, ast.Name) and node.id in self._scope.searched_only and node.id not in self._variables
-        if is_such and not is_meant:
-            raise AbsentFact(ast.unparse(node))
+    return value
 
-    def _name(self, node: ast.Name) -> Any:
-        root = node.id.partition(".")[0]
-        if root in self._variables:
-            value = self._variables[root]
-        elif root in self._scope.definitions:
-            if isinstance(value := self._terms.get(root, self._scope.definitions[root]), Formula):
-                value = self._terms[root] = self._term(root, value, [], {})
-        else:
-            return fact(self._scope, node.id)
-        return value if root == node.id else fact({root: value}, node.id)
 
-    def _term(self, name: str, term: Formula, positional: list[Any], named: dict[str, Any]) -> Any:
-        if len(positional) > len(term.of) or sorted(named) != sorted(term.of[len(positional) :]):
-            raise ValueError(f"the term {name!r} takes ({', '.join(term.of)})")
-        self._budget.spend(1)
-        outer = self._variables, self._tables
-        self._variables, self._tables = dict(zip(term.of, positional, strict=False)) | named, term.tables
+def _tested(before: ast.expr, sign: ast.cmpop, after: ast.expr) -> ast.expr | None:
+    """The side that a comparison tests against a literal, if any."""
+    if isinstance(after, ast.Constant) or _table(after):
+        return before
+    return after if isinstance(before, ast.Constant) and not isinstance(sign, ast.In | ast.NotIn) else None
+
+
+def _refuse_searched_only(run: Evaluation, variables: Variables, node: ast.expr) -> None:
+    if isinstance(node, ast.Name) and node.id in run.scope.searched_only and node.id not in variables:
+        raise AbsentFact(node.id)
+
+
+def _or_null(node: ast.expr) -> Code:
+    value = _value(node)
+
+    def value_or_null(run: Evaluation, variables: Variables) -> Any:
+        run.spent += 1
         try:
-            return self.value(term.tree)
-        finally:
-            self._variables, self._tables = outer
+            _refuse_searched_only(run, variables, node)
+            return value(run, variables)
+        except (AbsentFact, Missing):
+            return None
 
-    def _field(self, node: ast.Attribute) -> Any:
-        owner = self.value(node.value)
-        if not isinstance(owner, Mapping):
+    return value_or_null
+
+
+def _choice(node: ast.IfExp) -> Code:
+    test, yes, no = _truth(node.test), _value(node.body), _value(node.orelse)
+    return lambda run, variables: (yes if test(run, variables) else no)(run, variables)
+
+
+# Operations
+
+
+def _operation(operate: Callable[..., Any], *nodes: ast.expr) -> Code:
+    """`operate` takes the budget, and the nodes' values. Most have one or two, which need no list."""
+    operands = list(map(_value, nodes))
+    first, last = operands[:1] + operands[-1:] or [_constant(None)] * 2
+
+    def of_one(run: Evaluation, variables: Variables) -> Any:
+        run.spent += 2
+        return operate(run, first(run, variables))
+
+    def of_two(run: Evaluation, variables: Variables) -> Any:
+        run.spent += 2
+        return operate(run, first(run, variables), last(run, variables))
+
+    def of_many(run: Evaluation, variables: Variables) -> Any:
+        run.spent += len(operands)
+        return operate(run, *[each(run, variables) for each in operands])
+
+    return {1: of_one, 2: of_two}.get(len(operands), of_many)
+
+
+def _unary(node: ast.UnaryOp) -> Code:
+    if not isinstance(node.op, ast.Not):
+        return _operation(OPERATORS[type(node.op)], node.operand)
+    truth = _truth(node.operand)
+    return lambda run, variables: not truth(run, variables)
+
+
+def _field(node: ast.Attribute) -> Code:
+    def field(_: WorkBudget, owner: Any) -> Any:
+        if not isinstance(owner, (dict, Mapping)):
             raise (Missing if owner is None else ValueError)(f"{kind_of(owner)} has no field {node.attr!r}")
         if node.attr not in owner:
             raise AbsentFact(f".{node.attr}")
         return owner[node.attr]
 
-    def _slice(self, node: ast.Slice) -> slice:
-        return slice(*(part and self.value(part) for part in (node.lower, node.upper, node.step)))
+    return _operation(field, node.value)
 
-    def _sequence(self, node: ast.List | ast.Tuple) -> Any:
-        if node in self._tables:
-            return self._tables[node]
+
+def _slice(node: ast.Slice) -> Code:
+    parts = (part or ast.Constant(None) for part in (node.lower, node.upper, node.step))
+    return _operation(lambda _, *values: slice(*values), *parts)
+
+
+def _join(budget: WorkBudget, *parts: str) -> str:
+    budget.make_text(sum(map(len, parts)))
+    return "".join(parts)
+
+
+def _placeholder(node: ast.FormattedValue) -> Code:
+    def text(budget: WorkBudget, value: Any, *spec: str) -> str:
+        if node.conversion in _CONVERSIONS:
+            value = as_text(budget, value, _CONVERSIONS[node.conversion])
+        return formatted(budget, value, *spec) if spec else as_text(budget, value)
+
+    return _operation(text, *filter(None, [node.value, node.format_spec]))
+
+
+# Lists and dicts
+
+
+def _table(node: ast.expr) -> Code | None:
+    """A list or dict that holds only literals is built once."""
+    with suppress(ValueError, TypeError):
+        return _constant(ast.literal_eval(node)) if isinstance(node, ast.List | ast.Tuple | ast.Dict) else None
+    return None
+
+
+def _sequence(node: ast.List | ast.Tuple) -> Code:
+    starred = [isinstance(item, ast.Starred) for item in node.elts]
+
+    def build(budget: WorkBudget, *values: Any) -> Any:
         items: list[Any] = []
-        for item in node.elts:
-            if isinstance(item, ast.Starred):
-                unpacked = items_of(self.value(item.value))
-                self._budget.make_items(len(unpacked))
-                items += unpacked
-            else:
-                items.append(self.value(item))
+        for is_starred, value in zip(starred, values, strict=True):
+            if is_starred:
+                budget.make_items(len(items_of(value)))
+            items += value if is_starred else [value]
         return items if isinstance(node, ast.List) else tuple(items)
 
-    def _dict(self, node: ast.Dict) -> Any:
-        if node in self._tables:
-            return self._tables[node]
+    return _operation(build, *(item.value if isinstance(item, ast.Starred) else item for item in node.elts))
+
+
+def _dict(node: ast.Dict) -> Code:
+    entries = [(key and _value(key), _value(value)) for key, value in zip(node.keys, node.values, strict=True)]
+
+    def build(run: Evaluation, variables: Variables) -> Any:
         pairs: list[tuple[Any, Any]] = []
-        for key, value in zip(node.keys, node.values, strict=True):
+        for key, value in entries:
             if key:
-                pairs.append((self.value(key), self.value(value)))
-            elif isinstance(unpacked := self.value(value), Mapping):
-                self._budget.make_items(len(unpacked))
+                pairs.append((key(run, variables), value(run, variables)))
+            elif isinstance(unpacked := value(run, variables), Mapping):
+                run.make_items(len(unpacked))
                 pairs += unpacked.items()
             else:
                 raise ValueError(f"** unpacks a dict, not {kind_of(unpacked)}")
-        return dict_of(self._budget, pairs)
+        return dict_of(run, pairs)
 
-    def _list_comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> list[Any]:
-        return [self.value(node.elt) for _ in self._rounds(node.generators, self._variables)]
+    return build
 
-    def _dict_comprehension(self, node: ast.DictComp) -> dict[Any, Any]:
-        rounds = self._rounds(node.generators, self._variables)
-        return {as_key(self._budget, self.value(node.key)): self.value(node.value) for _ in rounds}
 
-    def _rounds(self, loops: list[ast.comprehension], outer: dict[str, Any]) -> Iterator[None]:
-        """Sets the variables for each round, and puts the outer ones back after the last."""
-        loop, *inner = loops
-        for item in items_of(self.value(loop.iter)):
-            self._variables = variables = dict(outer)
-            self._bind(loop.target, item)
-            if all(map(self.truth, loop.ifs)):
-                yield from self._rounds(inner, variables) if inner else [None]
-        self._variables = outer
+def _list_comprehension(node: ast.ListComp | ast.GeneratorExp) -> Code:
+    item, rounds = _value(node.elt), _rounds(*node.generators)
+    return lambda run, variables: [item(run, inner) for inner in rounds(run, variables)]
 
-    def _bind(self, target: Any, value: Any) -> None:
-        self._budget.spend(1)
-        if isinstance(target, ast.Name):
-            self._variables[target.id] = value
-        elif len(items_of(value)) != len(target.elts):
-            raise ValueError(f"{in_brief(value)} cannot be unpacked into {len(target.elts)} names")
-        else:
-            for inner, item in zip(target.elts, value, strict=True):
-                self._bind(inner, item)
 
-    def _lambda(self, node: ast.Lambda) -> Callable[[Any], Any]:
-        outer, name = self._variables, node.args.args[0].arg
+def _dict_comprehension(node: ast.DictComp) -> Code:
+    key, value, rounds = _value(node.key), _value(node.value), _rounds(*node.generators)
+    return lambda run, variables: {as_key(run, key(run, inner)): value(run, inner) for inner in rounds(run, variables)}
 
+
+def _rounds(loop: ast.comprehension, *later: ast.comprehension) -> Code:
+    """Gives the variables of each round, which hold until the next."""
+    items, tests, nested = _value(loop.iter), list(map(_truth, loop.ifs)), _rounds(*later) if later else None
+
+    def rounds(run: Evaluation, outer: Variables) -> Iterator[Variables]:
+        variables = dict(outer)
+        for item in items_of(items(run, outer)):
+            run.spend(2 + len(tests))
+            _bind(run, variables, loop.target, item)
+            for test in tests:
+                if not test(run, variables):
+                    break
+            else:
+                yield from nested(run, variables) if nested else (variables,)
+
+    return rounds
+
+
+def _bind(run: Evaluation, variables: Variables, target: Any, value: Any) -> None:
+    if isinstance(target, ast.Name):
+        variables[target.id] = value
+        return
+    if len(items_of(value)) != len(target.elts):
+        raise ValueError(f"{in_brief(value)} cannot be unpacked into {len(target.elts)} names")
+    run.spent += len(value)
+    for inner, item in zip(target.elts, value, strict=True):
+        _bind(run, variables, inner, item)
+
+
+# Calls
+
+
+def _lambda(node: ast.Lambda) -> Code:
+    name, body = node.args.args[0].arg, _value(node.body)
+
+    def value(run: Evaluation, variables: Variables) -> Callable[[Any], Any]:
         def key(item: Any) -> Any:
-            self._budget.spend(1)
-            self._variables = outer | {name: item}
-            return self.value(node.body)
+            run.spend(2)
+            return body(run, variables | {name: item})
 
         return key
 
-    def _call(self, node: Any) -> Any:
-        outer = self._variables
-        try:
-            if isinstance(node.func, ast.Attribute):
-                owner = self.value(node.func.value)
-                return self._apply(partial(call_method, self._budget, owner, node.func.attr), node.args, node)
-            return self._function(node.func.id, node)
-        finally:
-            self._variables = outer  # a key, or a generator that stopped early, leaves its own
+    return value
 
-    def _function(self, name: str, node: ast.Call) -> Any:
-        match name, node.args:
-            case "any" | "all", [ast.GeneratorExp(item, loops)]:
-                return self._some_are(name == "any", (item for _ in self._rounds(loops, self._variables)))
-            case "any" | "all", [ast.List(items) | ast.Tuple(items)] if ast.Starred not in map(type, items):
-                return self._some_are(name == "any", items)
-            case "next", [ast.GeneratorExp(item, loops), *rest]:
-                lazily = (self.value(item) for _ in self._rounds(loops, self._variables))
-                return self._apply(partial(FUNCTIONS[name], self._budget, lazily), rest, node)
-            case "bool", [only]:
-                return self.truth(only)
-            case "default", [first, fallback]:
-                return self.value(fallback) if (value := self._or_null(first)) is None else value
-            case "known", [only]:
-                return self._or_null(only) is not None
-        if name in FUNCTIONS:
-            return self._apply(partial(FUNCTIONS[name], self._budget), node.args, node)
-        if not isinstance(term := self._scope.definitions.get(name), Formula):
+
+def _call(node: Any) -> Code:
+    if isinstance(node.func, ast.Attribute):
+        return _applied(call_method, [node.func.value, ast.Constant(node.func.attr), *node.args], node.keywords)
+    name = node.func.id
+    match name, node.args:
+        case "any" | "all", [ast.GeneratorExp(item, loops)]:
+            test, rounds = _truth(item), _rounds(*loops)
+            return lambda run, variables: _some_are(name == "any", run, zip(repeat(test), rounds(run, variables)))
+        case "any" | "all", [ast.List(items) | ast.Tuple(items)] if ast.Starred not in map(type, items):
+            return _some_of(name == "any", items)
+        case "next", [ast.GeneratorExp(item, loops), *rest]:
+            value, rounds, others = _value(item), _rounds(*loops), list(map(_value, rest))
+            return lambda run, variables: FUNCTIONS[name](
+                run, (value(run, inner) for inner in rounds(run, variables)), *[each(run, variables) for each in others]
+            )
+        case "bool", [only]:
+            return _truth(only)
+        case "default", [first, second]:
+            value, fallback = _or_null(first), _value(second)
+            return lambda run, variables: (
+                fallback(run, variables) if (got := value(run, variables)) is None else got
+            )
+        case "known", [only]:
+            value = _or_null(only)
+            return lambda run, variables: value(run, variables) is not None
+
+    def call_term(run: Evaluation, /, *given: Any, **named: Any) -> Any:
+        if not isinstance(term := run.scope.definitions.get(name), Formula):
             raise ValueError(no_such("function", name, FUNCTIONS))
-        return self._apply(lambda *given, **named: self._term(name, term, list(given), named), node.args, node)
+        return run.term(name, term, list(given), named)
 
-    def _apply(self, function: Callable[..., Any], positional: list[ast.expr], call: Any) -> Any:
-        return function(*map(self.value, positional), **{each.arg: self.value(each.value) for each in call.keywords})
-
-    def _or_null(self, node: ast.AST) -> Any:
-        outer = self._variables
-        try:
-            self._refuse_searched_only(node)
-            return self.value(node)
-        except (AbsentFact, Missing):
-            self._variables = outer
-            return None
-
-    def _f_string(self, node: ast.JoinedStr) -> str:
-        parts = [self.value(part) for part in node.values]
-        self._budget.make_text(sum(map(len, parts)))
-        return "".join(parts)
-
-    def _placeholder(self, node: ast.FormattedValue) -> str:
-        value = self.value(node.value)
-        if node.conversion in _CONVERSIONS:
-            value = as_text(self._budget, value, _CONVERSIONS[node.conversion])
-        if node.format_spec:
-            return formatted(self._budget, value, self.value(node.format_spec))
-        return as_text(self._budget, value)
-
-    def _item(self, node: ast.Subscript) -> Any:
-        return item_at(self._budget, self.value(node.value), self.value(node.slice))
-
-    def _choice(self, node: ast.IfExp) -> Any:
-        return self.value(node.body if self.truth(node.test) else node.orelse)
+    return _applied(FUNCTIONS.get(name, call_term), node.args, node.keywords)
 
 
-_RULES: dict[type[ast.AST], Callable[[Evaluator, Any], Any]] = {
-    ast.Constant: lambda _, node: node.value,
-    ast.Name: Evaluator._name,
-    ast.Attribute: Evaluator._field,
-    ast.Subscript: Evaluator._item,
-    ast.Slice: Evaluator._slice,
-    ast.UnaryOp: Evaluator._unary,
-    ast.BinOp: Evaluator._binary,
-    ast.BoolOp: Evaluator._and_or,
-    ast.Compare: Evaluator._comparison,
-    ast.IfExp: Evaluator._choice,
-    ast.List: Evaluator._sequence,
-    ast.Tuple: Evaluator._sequence,
-    ast.Dict: Evaluator._dict,
-    ast.ListComp: Evaluator._list_comprehension,
-    ast.GeneratorExp: Evaluator._list_comprehension,
-    ast.DictComp: Evaluator._dict_comprehension,
-    ast.Call: Evaluator._call,
-    ast.Lambda: Evaluator._lambda,
-    ast.JoinedStr: Evaluator._f_string,
-    ast.FormattedValue: Evaluator._placeholder,
+def _applied(function: Callable[..., Any], given: list[ast.expr], named: list[Any]) -> Code:
+    names, count = [each.arg for each in named], len(given)
+
+    def with_names(run: Evaluation, *values: Any) -> Any:
+        return function(run, *values[:count], **dict(zip(names, values[count:], strict=True)))
+
+    return _operation(with_names if named else function, *given, *(each.value for each in named))
+
+
+_RULES: dict[type[ast.AST], Callable[[Any], Code]] = {
+    ast.Constant: lambda node: _constant(node.value),
+    ast.Name: _name,
+    ast.Attribute: _field,
+    ast.Subscript: lambda node: _operation(item_at, node.value, node.slice),
+    ast.Slice: _slice,
+    ast.UnaryOp: _unary,
+    ast.BinOp: lambda node: _operation(OPERATORS[type(node.op)], node.left, node.right),
+    ast.BoolOp: _and_or,
+    ast.Compare: _comparison,
+    ast.IfExp: _choice,
+    ast.List: lambda node: _table(node) or _sequence(node),
+    ast.Tuple: lambda node: _table(node) or _sequence(node),
+    ast.Dict: lambda node: _table(node) or _dict(node),
+    ast.ListComp: _list_comprehension,
+    ast.GeneratorExp: _list_comprehension,
+    ast.DictComp: _dict_comprehension,
+    ast.Call: _call,
+    ast.Lambda: _lambda,
+    ast.JoinedStr: lambda node: _operation(_join, *node.values),
+    ast.FormattedValue: _placeholder,
 }

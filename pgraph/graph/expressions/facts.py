@@ -47,7 +47,6 @@ class Formula(NamedTuple):
 
     of: tuple[str, ...]
     tree: ast.expr
-    tables: Mapping[ast.AST, Any]
 
 
 class LookupTable(dict[str, Any]):

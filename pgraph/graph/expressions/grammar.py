@@ -4,7 +4,6 @@ import ast
 import difflib
 import inspect
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any
 
 from pgraph.graph.expressions.functions import FUNCTIONS, TAKE_KEY, TAKE_PATTERN
@@ -54,8 +53,6 @@ class CheckedSyntax:
         self.facts: set[str] = set()
         self.term_calls: list[ast.Call] = []
         """The calls of all but the language's own functions. Only a graph can say whether they name its terms."""
-        self.tables: dict[ast.AST, Any] = {}
-        """The values of lists and dicts that hold only literals, so that they are built once."""
         self._depth = 0
         self.tree: ast.expr = self._check(tree, frozenset())
 
@@ -128,8 +125,6 @@ class CheckedSyntax:
                     item.value = self._check(item.value, variables)
                 else:
                     node.elts[index] = self._check(item, variables)
-        with suppress(ValueError, TypeError):
-            self.tables[node] = ast.literal_eval(node)
 
     def _comparison(self, node: ast.Compare, variables: Variables) -> None:
         node.left = self._check(node.left, variables)

@@ -1,13 +1,13 @@
 """An expression: read once, and then evaluated on any facts."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from pgraph.graph.expressions.evaluator import Evaluator
-from pgraph.graph.expressions.facts import AbsentFact, Facts, Formula, Scope, Unknown, fact, has_fact, in_brief
+from pgraph.graph.expressions.evaluator import Evaluation, truth_of, value_of
+from pgraph.graph.expressions.facts import AbsentFact, Facts, Formula, Unknown, fact, has_fact, in_brief
 from pgraph.graph.expressions.grammar import CheckedSyntax
 from pgraph.graph.expressions.limits import SCALARS, as_data
 from pgraph.graph.expressions.parser import syntax
@@ -40,7 +40,6 @@ class Expression:
     facts: frozenset[str]
     """The names that it reads. In a graph, some of them may be parameters or terms."""
     term_calls: tuple[ast.Call, ...] = field(repr=False, compare=False)
-    _tables: Mapping[ast.AST, Any] = field(repr=False, compare=False)
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -54,7 +53,7 @@ class Expression:
 
     def verdict(self, facts: Facts) -> bool:
         """Raises AbsentFact or ExpressionError."""
-        return self._evaluate(facts, lambda evaluator, _: evaluator.truth(self.tree))
+        return self._evaluate(facts, lambda run: bool(truth_of(self.tree)(run, {})))
 
     def holds(self, facts: Facts) -> bool | None:
         """True or false, or None when that rests on an absent fact. Raises ExpressionError."""
@@ -64,19 +63,19 @@ class Expression:
             return None
 
     def as_term(self, of: tuple[str, ...]) -> Formula:
-        return Formula(of, self.tree, self._tables)
+        return Formula(of, self.tree)
 
-    def _evaluate(self, facts: Facts, finish: Callable[[Evaluator, Facts], T]) -> T:
+    def _evaluate(self, facts: Facts, finish: Callable[[Evaluation], T]) -> T:
         try:
-            return finish(Evaluator(self._tables, facts), facts)
+            return finish(Evaluation(facts))
         except (ValueError, TypeError, ArithmeticError, RecursionError, MemoryError) as error:
             kind = Unsettled if isinstance(error, Unknown) else ExpressionError
             raise kind(self._failure(facts, _CAUSES.get(type(error), str(error)))) from None
 
-    def _as_data(self, evaluator: Evaluator, facts: Facts) -> Any:
-        if type(value := evaluator.value(self.tree)) in SCALARS:
+    def _as_data(self, run: Evaluation) -> Any:
+        if type(value := value_of(self.tree)(run, {})) in SCALARS:
             return value
-        is_defined = isinstance(facts, Scope) and not self.names.isdisjoint(facts.definitions)
+        is_defined = not self.names.isdisjoint(run.scope.definitions)
         return as_data(value, is_new=is_defined or not isinstance(self.tree, ast.Name))
 
     def _failure(self, facts: Facts, cause: str) -> str:
@@ -94,7 +93,7 @@ def expression(text: str) -> Expression:
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise ValueError(f"{_opening(text, 80)!r} is not a valid expression: {cause}") from None
-    return Expression(text, checked.tree, frozenset(checked.facts), tuple(checked.term_calls), checked.tables)
+    return Expression(text, checked.tree, frozenset(checked.facts), tuple(checked.term_calls))
 
 
 def _opening(text: str, length: int) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pgraph.graph.expressions.facts import in_brief
@@ -27,13 +27,13 @@ _UNITS_BETWEEN_CLOCK_READINGS = 1000
 class WorkBudget:
     """Work is paid for before it is done, wherever it can be far larger than its inputs."""
 
-    __slots__ = ("_deadline", "_key_types", "_next_check", "spent")
+    __slots__ = ("_deadline", "_next_check", "_types", "spent")
 
     def __init__(self) -> None:
         self.spent = 0
         self._next_check = _UNITS_BETWEEN_CLOCK_READINGS
         self._deadline = 0.0
-        self._key_types: dict[int, tuple[set[type], object]] = {}
+        self._types: dict[int, tuple[set[type], object]] = {}
 
     def spend(self, units: int) -> None:
         self.spent += units
@@ -71,12 +71,11 @@ class WorkBudget:
             self.make_items(len(value))
         return value
 
-    def key_types(self, whole: Mapping[Any, Any]) -> set[type]:
-        """Found and paid for once, or a loop of look-ups would take quadratic time."""
-        if id(whole) not in self._key_types:
-            self.spend(len(whole) // 10)
-            self._key_types[id(whole)] = set(map(type, whole)), whole  # held, so that no other dict gets its id
-        return self._key_types[id(whole)][0]
+    def holds_only(self, whole: Collection[Any], kind: type) -> bool:
+        """Each list or dict is gone through once, or a loop of look-ups would take quadratic time."""
+        if not (known := self._types.get(id(whole))):
+            known = self._types[id(whole)] = set(map(type, whole)), whole  # held, so that no other gets its id
+        return known[0] <= {kind}
 
     def read(self, value: Any) -> None:
         """Pays for comparing, hashing or printing a value. A part that occurs twice is paid for twice."""

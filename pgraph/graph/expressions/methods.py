@@ -23,6 +23,8 @@ METHODS = frozenset({*TEXT_METHODS, *LIST_METHODS, *DICT_METHODS})
 
 
 def call_method(budget: WorkBudget, owner: Any, name: str, /, *arguments: Any, **named: Any) -> Any:
+    if name == "get" and arguments and isinstance(owner, (dict, Mapping)):
+        return owner.get(key_in(budget, owner, arguments[0]), *arguments[1:], **named)
     if isinstance(owner, str) and name in TEXT_METHODS:
         return _text_method(budget, owner, name, arguments, named)
     if isinstance(owner, list | tuple) and name in LIST_METHODS:
@@ -31,8 +33,6 @@ def call_method(budget: WorkBudget, owner: Any, name: str, /, *arguments: Any, *
             return getattr(owner, name)(*arguments, **named)
         except ValueError:
             raise ValueError(f"{in_brief(arguments[0])} is not in the list") from None
-    if isinstance(owner, Mapping) and name == "get":
-        return owner.get(*(key_in(budget, owner, key) for key in arguments[:1]), *arguments[1:], **named)
     if isinstance(owner, Mapping) and name in DICT_METHODS:
         budget.make_items(len(owner))
         return list(getattr(owner, name)(*arguments, **named))

@@ -78,10 +78,17 @@ def dict_of(budget: WorkBudget, pairs: Collection[Any]) -> dict[Any, Any]:
 
 def as_key(budget: WorkBudget, key: Any) -> Any:
     budget.spend(1)
+    if _is_short(key):
+        return key
     if isinstance(key, list | dict):
         raise ValueError(f"{kind_of(key)} cannot be the key of a dict")
     budget.read(key)
     return key
+
+
+def _is_short(value: Any) -> bool:
+    """As most keys and compared values are. Reading such a one costs nothing."""
+    return len(value) < CHARACTERS_PER_UNIT if type(value) is str else type(value) is int and abs(value) < _SMALL
 
 
 def refuse_nan(*values: Any) -> None:
@@ -112,8 +119,6 @@ def _twin(value: Any, others: Iterable[Any]) -> Any:
 
 
 def _refuse_twin(value: Any, others: Collection[Any]) -> None:
-    if set(map(type, others)) <= {type(value)}:  # as nearly always, and far quicker to see than a twin
-        return
     if (twin := _twin(value, others)) is not None:
         raise Unknown(f"{in_brief(value)} is {kind_of(value)}, but {in_brief(twin)} is {kind_of(twin)}")
 
@@ -122,7 +127,7 @@ def key_in(budget: WorkBudget, whole: Mapping[Any, Any], key: Any) -> Any:
     """The key to look up. One that misses only by its type must not pass for one that is not there."""
     if as_key(budget, key) in whole or (isinstance(key, str) and _spelt(key) is None):
         return key
-    if budget.key_types(whole) <= {type(key)}:
+    if budget.holds_only(whole, type(key)):
         return key
     budget.spend(len(whole) // 10)
     if isinstance(whole, LookupTable) and (twin := _twin(key, whole)) is not None:
@@ -137,6 +142,8 @@ def _is(_: WorkBudget, left: Any, right: Any) -> bool:
 
 
 def _compare(operation: Operation, budget: WorkBudget, left: Any, right: Any) -> Any:
+    if type(left) is type(right) and _is_short(right):
+        return operation(left, right)
     if type(left) is float or type(right) is float or type(left) not in SCALARS or type(right) not in SCALARS:
         refuse_nan(left, right)
         if type(left) not in SCALARS and type(right) not in SCALARS:
@@ -152,8 +159,12 @@ def _compare(operation: Operation, budget: WorkBudget, left: Any, right: Any) ->
 
 
 def _is_in(budget: WorkBudget, part: Any, whole: Any) -> bool:
+    if type(whole) is list and _is_short(part):
+        budget.spend(len(whole) // 10)
+        if (is_there := part in whole) or budget.holds_only(whole, type(part)):
+            return is_there
     refuse_nan(part)
-    if isinstance(whole, Mapping):
+    if isinstance(whole, (dict, Mapping)):
         return key_in(budget, whole, part) in whole
     if isinstance(whole, str) and isinstance(part, str):
         budget.spend(len(whole) // CHARACTERS_PER_UNIT)
@@ -165,18 +176,19 @@ def _is_in(budget: WorkBudget, part: Any, whole: Any) -> bool:
         budget.read(whole)
     if part in whole:
         return True
-    _refuse_twin(part, () if isinstance(whole, str) else whole)
+    if not isinstance(whole, str) and not budget.holds_only(whole, type(part)):
+        _refuse_twin(part, whole)
     return False
 
 
 def items_of(value: Any) -> Collection[Any]:
-    if not isinstance(value, list | tuple | str | Mapping):
+    if not isinstance(value, (list, tuple, dict, str, Mapping)):
         raise ValueError(f"{kind_of(value)} has no items")
     return value
 
 
 def item_at(budget: WorkBudget, whole: Any, place: Any) -> Any:
-    if isinstance(whole, list | tuple | str):
+    if isinstance(whole, (list, tuple, str)):
         if isinstance(place, slice):
             return budget.made(whole[place])
         if not isinstance(place, int):
@@ -184,7 +196,7 @@ def item_at(budget: WorkBudget, whole: Any, place: Any) -> Any:
         if not -len(whole) <= place < len(whole):
             raise Missing(f"there is no item {place} in {kind_of(whole)} of length {len(whole)}")
         return whole[place]
-    if not isinstance(whole, Mapping) or isinstance(place, slice):
+    if not isinstance(whole, (dict, Mapping)) or isinstance(place, slice):
         raise ValueError(f"{kind_of(whole)} cannot be {'sliced' if isinstance(place, slice) else 'indexed'}")
     if (key := key_in(budget, whole, place)) not in whole:
         raise Missing(f"the dict has no key {in_brief(place)}")
