@@ -29,7 +29,7 @@ def episodes(run):
 
 
 def summary(played):
-    test = [each for each in played if each["phase"] == "test" and each["graph"]]
+    test = [each for each in played if each["phase"] == "test" and each["graph"] == played[-1]["graph"]]
     means = {name: fmean(each[name] for each in test) for name, value in test[0].items() if not isinstance(value, str)}
     return (
         means["reward"],

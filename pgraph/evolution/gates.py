@@ -1,6 +1,7 @@
 """Gates decide whether a candidate replaces the retained graph."""
 
 from collections.abc import Awaitable, Sequence
+from contextlib import suppress
 from statistics import fmean
 
 from pgraph.core.episode import Episode
@@ -9,6 +10,7 @@ from pgraph.evolution.parts import Gate, Judgement
 from pgraph.evolution.search import Candidate, Search
 from pgraph.graph.readability import unreadable
 from pgraph.graph.schema import Graph
+from pgraph.runtime.llm.budget import TrainingLimit
 
 _FIRST_SCREENED = 4
 
@@ -28,8 +30,9 @@ class DefaultGate(RetainingGate):
         return search.validate(candidate) if candidate is search.retained else None
 
     async def judge(self, candidate: Candidate, search: Search) -> Judgement:
-        if not await self.passes_screen(candidate.graph, search):
-            return Judgement(False, "no better on the training tasks that it was meant to fix")
+        with suppress(TrainingLimit):  # room is kept for the validation, which is what the screen would save
+            if not await self.passes_screen(candidate.graph, search):
+                return Judgement(False, "no better on the training tasks that it was meant to fix")
         await search.validate(candidate)
         reason = f"validation {search.parent.score:.2f} -> {candidate.score:.2f}"
         if ahead := gain(validation_pairs(candidate, search)):  # on the tasks where neither episode was spoiled

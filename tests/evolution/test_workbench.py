@@ -210,6 +210,15 @@ def test_a_limit_on_steps_binds_every_try_and_probe_and_leaves_room_for_validati
     assert result.training_steps == sum(steps) <= most and f"of its {most} steps" in answers(model)[-1]
 
 
+def test_a_draft_that_the_steps_left_cannot_try_is_still_validated():
+    variants = [SETTLES.replace("Say sorry.", "Say sorry" + "!" * n) for n in range(1, 6)]
+    tries = [call("try", text=text, tasks="all") for text in variants]
+    model = refiner(*tries, call("submit", done=True, text=SETTLES))
+    result = evolve(model, training_steps=70)
+    assert "of its 70 steps" in answers(model)[-1]
+    assert decisions(result) == ["accepted"] and result.training_steps <= 70
+
+
 @pytest.mark.slow
 def test_a_budget_refuses_a_try_that_would_leave_too_little_for_validation_and_the_test():
     variants = [SETTLES.replace("Say sorry.", "Say sorry" + "!" * n) for n in range(1, 9)]
