@@ -1,6 +1,6 @@
 """Sums up finished runs on Mars's worlds: the test's reward and score, and the game steps that training took.
 
-    python experiments/mars.py runs/mars/* --plot mars.svg
+    python experiments/mars.py runs/mars/* --plot mars.png
 
 The plot has a point for each draft that the refiner tried. A replay tries only the drafts that were submitted.
 """
@@ -52,13 +52,13 @@ def curve(played):
 
 
 def plot(runs, path):
-    figure = Figure(figsize=(7, 3.5), layout="constrained")
+    figure = Figure(figsize=(8, 3.5), layout="constrained")
     axes = figure.subplots()
     for world, played in runs.items():
         axes.plot(*zip(*curve(played), strict=True), marker="o", markersize=3, linewidth=1, label=world)
     axes.set(xlabel="Game steps played so far", ylabel="A draft's reward on training maps")
-    axes.legend(frameon=False, ncols=2)
-    figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
+    figure.legend(frameon=False, loc="outside right upper")
+    figure.savefig(path)
 
 
 def main():
