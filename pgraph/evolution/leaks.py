@@ -13,7 +13,7 @@ from pgraph.core.episode import Episode
 from pgraph.core.language import language
 from pgraph.core.privacy import Personal
 from pgraph.core.task import Task
-from pgraph.core.tools.summary import describe_tool
+from pgraph.core.tools.summary import describe_tools
 from pgraph.core.tools.tool import ToolSpec
 from pgraph.evolution.details import CODE, details_in
 from pgraph.graph import places
@@ -120,7 +120,7 @@ class LeakDetector:
 
 def public_text(description: str, tools: Iterable[ToolSpec]) -> str:
     """What a refiner is told whatever the tasks, and so cannot have copied from one."""
-    return "\n".join([description, *map(describe_tool, tools), language()])
+    return "\n".join([description, *describe_tools(tools), language()])
 
 
 def _words(text: str) -> str:

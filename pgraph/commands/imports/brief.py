@@ -9,7 +9,7 @@ from pgraph.core.episode import Episode, Step
 from pgraph.core.language import language
 from pgraph.core.language.style import style
 from pgraph.core.text import clip, compact_json
-from pgraph.core.tools.summary import describe_tool
+from pgraph.core.tools.summary import describe_tools
 from pgraph.core.tools.tool import FINISH, ToolSpec, as_tool, finish
 from pgraph.evolution.refiners.llm import overview
 from pgraph.formats.written.provenance import tagged
@@ -46,7 +46,7 @@ class Brief:
             description=self.description.replace(self.procedure.strip(), "[the procedure above]").strip(),
             language=language(),
             style=style(),
-            tools=[describe_tool(tool) for tool in tools.values()],
+            tools=describe_tools(tools.values()),
             can_finish=FINISH in tools,
             tasks=[
                 (clip(each.input, _LONGEST_EXAMPLE), clip(compact_json(each.given), _LONGEST_EXAMPLE))

@@ -1,6 +1,6 @@
-"""A tool in one short entry, for a model that writes graphs."""
+"""Each tool in one short entry, for a model that writes graphs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pgraph.core.text import clip, compact_json
@@ -10,12 +10,21 @@ _DEEPEST = 4
 _LONGEST_NOTE = 300
 
 
-def describe_tool(spec: ToolSpec, limit: int = 3000) -> str:
-    """Such as `weigh(melon: string, wet?: boolean) -> {kilos: integer}: Weigh a melon.` Each part fits the limit."""
-    text = f"{spec.name}({clip(_fields(spec.parameters, spec.parameters, 0), limit)})"
-    if spec.returns:
-        text += f" -> {clip(_type(spec.returns, spec.returns, 0), limit)}"
-    return f"{text}: {clip(spec.description, limit)}" if spec.description else text
+def describe_tools(specs: Iterable[ToolSpec], limit: int = 3000) -> list[str]:
+    """Such as `weigh(melon: string, wet?: boolean) -> {kilos: integer}: Weigh a melon.` Each part fits the limit.
+
+    A long type of result is spelt out once, however many tools return it.
+    """
+    entries: list[str] = []
+    mentions: dict[str, str] = {}
+    for spec in specs:
+        text = f"{spec.name}({clip(_fields(spec.parameters, spec.parameters, 0), limit)})"
+        if spec.returns:
+            result = _type(spec.returns, spec.returns, 0)
+            text += f" -> {min(clip(result, limit), mentions.get(result, result), key=len)}"
+            mentions.setdefault(result, f"the same type as {spec.name} returns")
+        entries.append(f"{text}: {clip(spec.description, limit)}" if spec.description else text)
+    return entries
 
 
 def _fields(schema: Mapping[str, Any], root: Mapping[str, Any], depth: int) -> str:

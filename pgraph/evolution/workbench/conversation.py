@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pgraph.agents.forms import NativeForm, calls_of, step_of
 from pgraph.core.model import Message, Model, Reply, Request
 from pgraph.core.text import clip, digest
-from pgraph.core.tools.summary import describe_tool
+from pgraph.core.tools.summary import describe_tools
 from pgraph.documents.files import write_text
 from pgraph.documents.schema import explain
 from pgraph.errors import InputError
@@ -123,7 +123,7 @@ class WorkbenchRefiner(Drafter, Workplace):
         shown = {
             "run": self,
             "brief": workbench.notation.brief(self.vetting.use),
-            "tools": list(map(describe_tool, self.vetting.tools.values())),
+            "tools": describe_tools(self.vetting.tools.values()),
             "in_folder": isinstance(self.refiner, TextModel),
             "is_rewrite": is_rewrite,
             "is_free": self.search.is_free(parent.episodes),

@@ -7,7 +7,7 @@ import pytest
 
 import pgraph
 from pgraph.core.episode import Episode
-from pgraph.core.tools.summary import describe_tool
+from pgraph.core.tools.summary import describe_tools
 from pgraph.envs.bundled.sop_bench import source
 from pgraph.envs.downloads import cache_folder
 from pgraph.errors import InputError
@@ -96,7 +96,7 @@ def test_inputs_and_results_are_typed_facts_and_nothing_is_printed(capsys):
     given = {"parcel_id": "PX7000", "postcode": "01234", "is_urgent": True, "items": ["cup", "jar"], "value": 9.5}
     found = {"kilos": 80, "marks": ["glass"], "dent": None, "weighings": 1}
     assert play(env, task, [weigh(task)]).episode.facts == given | found
-    described = describe_tool(env.open(task).toolbox()["weigh"].spec)
+    [described] = describe_tools([env.open(task).toolbox()["weigh"].spec])
     assert "-> {kilos: number, marks: [string], dent: null | string, weighings: number}" in described
     assert not capsys.readouterr().out
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from pgraph.core.language.style import style
-from pgraph.core.tools.summary import describe_tool
+from pgraph.core.tools.summary import describe_tools
 from pgraph.evolution.parts import Evidence
 from pgraph.evolution.refiners.llm import PROMPTS, overview
 from pgraph.evolution.refiners.llm.contrasts import Exhibit
@@ -52,7 +52,7 @@ def write_prompt(
         plain=plain,
         style=style(),
         warnings=within((each.message for each in unreadable(evidence.graph)), characters // 30),
-        tools=[describe_tool(tool, max(400, characters // 4 // len(evidence.tools))) for tool in evidence.tools],
+        tools=describe_tools(evidence.tools, max(400, characters // 4 // (len(evidence.tools) or 1))),
         has_calls=any(step.tool for episode in episodes for step in episode.steps),
         totals=overview.totals(episodes),
         moves=within(overview.moves(episodes, evidence.graph.start), min(2400, characters // 20)),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pgraph.core.episode import Episode
 from pgraph.core.model import estimated_tokens
 from pgraph.core.text import clip, compact_json
-from pgraph.core.tools.summary import describe_tool
+from pgraph.core.tools.summary import describe_tools
 from pgraph.core.tools.tool import ToolSpec
 
 _WHOLE = 2**24
@@ -13,7 +13,7 @@ _SHORTEST = 40
 
 
 def setting(description: str, tools: Iterable[ToolSpec]) -> str:
-    described = [f"- {describe_tool(tool, _WHOLE)}" for tool in tools]
+    described = [f"- {entry}" for entry in describe_tools(tools, _WHOLE)]
     return "\n".join(["# The agent's task", description or "See the trajectories.", "", "# Tools", *described])
 
 
