@@ -9,6 +9,7 @@ from pgraph.evolution.drafts import Draft, Drafter
 from pgraph.evolution.parts import Evidence, Refiner, UnreadableReply, alternatives_of
 from pgraph.evolution.vetting import Objection
 from pgraph.graph.edits import Edits
+from pgraph.runtime.llm.budget import TrainingLimit
 
 _REVISIONS, _FREE_REVISIONS = 3, 10
 """The most in a round, where episodes ask a model and where they do not."""
@@ -79,7 +80,10 @@ class RevisedProposal(FirstProposal):
         tried: list[Draft] = []
         is_mending = False
         while sound:
-            draft = await self._race(sound, parent, best)
+            try:
+                draft = await self._race(sound, parent, best)
+            except TrainingLimit:  # a validation may still be within the limit
+                return sound[0] if best is parent else best
             tried.append(draft)
             if draft.beats(best):
                 best, is_mending = draft, False
@@ -90,7 +94,7 @@ class RevisedProposal(FirstProposal):
             if not draft.failures or len(tried) > self._most_revisions(draft) or not self.has_replies:
                 break
             shown, sound = draft, []
-            with suppress(UnreadableReply):
+            with suppress(UnreadableReply, TrainingLimit):
                 proposed = await self._propose(draft, self._worth_racing(draft), len(tried), _note(draft, best, parent))
                 sound = [each for each in proposed if not (each.objection or self._repeat(each, parent))]
         return best if best is not parent else max(reversed(tried), key=lambda each: each.means_beside(parent)[0])

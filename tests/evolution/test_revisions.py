@@ -46,6 +46,13 @@ def test_a_bad_revision_does_not_cost_the_proposal(revision):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("most", [70, 80, 90, 100])
+def test_a_limit_on_steps_does_not_cost_the_proposal(most):
+    (only,), _ = run(REST, training_steps=most)
+    assert only.decision == "accepted"
+
+
+@pytest.mark.slow
 def test_a_proposal_whose_revision_failed_validation_can_still_be_judged_alone():
     def score(task, episode):
         misled = "validation" in task.id and episode.tools == ["track", "resend"]
