@@ -114,7 +114,7 @@ def _some_are(decisive: bool, run: Evaluation, tests: Iterable[tuple[Code, Varia
     for test, variables in tests:
         run.spent += 1
         try:
-            if test(run, variables) is decisive:
+            if test(run, variables) == decisive:
                 return decisive
         except (AbsentFact, Unknown) as unknown:
             doubt = doubt or unknown
@@ -370,9 +370,7 @@ def _call(node: Any) -> Code:
             return _truth(only)
         case "default", [first, second]:
             value, fallback = _or_null(first), _value(second)
-            return lambda run, variables: (
-                fallback(run, variables) if (got := value(run, variables)) is None else got
-            )
+            return lambda run, variables: fallback(run, variables) if (got := value(run, variables)) is None else got
         case "known", [only]:
             value = _or_null(only)
             return lambda run, variables: value(run, variables) is not None
