@@ -282,3 +282,16 @@ def test_only_data_or_one_error_comes_out_and_the_facts_stay(text, facts):
 
 def test_the_reference_names_every_function_and_method():
     assert {*FUNCTIONS, *METHODS} <= set(re.findall(r"\w+", REFERENCE))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("any(x in allowed for x in range(5000, 6500))", {"allowed": [*range(2000), None]}),
+        ("any(row.a.b.c == 2 for row in rows)", {"rows": [{"a": {"b": {"c": 1}}}] * 50_000}),
+        ("any(a == b for a in range(330) for b in range(1000, 1330))", {}),
+    ],
+)
+def test_loops_within_the_stated_limit_of_work_are_finished(text, facts):
+    assert expression(text).value(facts) is False

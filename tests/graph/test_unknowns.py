@@ -34,6 +34,7 @@ def verdict(text):
         (None, ["gone or not yes", "gone and yes", "(gone or 5) == 5", "all(row.bad for row in rows)", "none > 1"]),
         (None, ["code == 200", "200 != code", "code in [200]", "200 not in [code]", "{200: 1}.get(code, 0)"]),
         (None, ["flag", "flag == false", "flag is false", "number('none') > 1", "default(1 / 0, true)"]),
+        (None, ["default([*yes, gone], true)"]),
     ],
 )
 def test_verdicts(expected, texts):

@@ -151,7 +151,7 @@ def _comparison(node: ast.Compare) -> Code:
     def value(run: Evaluation, variables: Variables) -> bool:
         left = first(run, variables)
         for compare, side, tested in links:
-            run.spent += 2
+            run.spent += 1
             right = side(run, variables)
             if tested and run.scope.searched_only and left != right:
                 _refuse_searched_only(run, variables, tested)
@@ -203,11 +203,11 @@ def _operation(operate: Callable[..., Any], *nodes: ast.expr) -> Code:
     first, last = operands[:1] + operands[-1:] or [_constant(None)] * 2
 
     def of_one(run: Evaluation, variables: Variables) -> Any:
-        run.spent += 2
+        run.spent += 1
         return operate(run, first(run, variables))
 
     def of_two(run: Evaluation, variables: Variables) -> Any:
-        run.spent += 2
+        run.spent += 1
         return operate(run, first(run, variables), last(run, variables))
 
     def of_many(run: Evaluation, variables: Variables) -> Any:
@@ -267,15 +267,13 @@ def _table(node: ast.expr) -> Code | None:
 def _sequence(node: ast.List | ast.Tuple) -> Code:
     starred = [isinstance(item, ast.Starred) for item in node.elts]
 
-    def build(budget: WorkBudget, *values: Any) -> Any:
+    def build(_: WorkBudget, *values: Any) -> Any:
         items: list[Any] = []
         for is_starred, value in zip(starred, values, strict=True):
-            if is_starred:
-                budget.make_items(len(items_of(value)))
             items += value if is_starred else [value]
         return items if isinstance(node, ast.List) else tuple(items)
 
-    return _operation(build, *(item.value if isinstance(item, ast.Starred) else item for item in node.elts))
+    return _operation(build, *node.elts)
 
 
 def _dict(node: ast.Dict) -> Code:
@@ -313,7 +311,7 @@ def _rounds(loop: ast.comprehension, *later: ast.comprehension) -> Code:
     def rounds(run: Evaluation, outer: Variables) -> Iterator[Variables]:
         variables = dict(outer)
         for item in items_of(items(run, outer)):
-            run.spend(2 + len(tests))
+            run.spend(1)
             _bind(run, variables, loop.target, item)
             for test in tests:
                 if not test(run, variables):
@@ -343,7 +341,7 @@ def _lambda(node: ast.Lambda) -> Code:
 
     def value(run: Evaluation, variables: Variables) -> Callable[[Any], Any]:
         def key(item: Any) -> Any:
-            run.spend(2)
+            run.spend(1)
             return body(run, variables | {name: item})
 
         return key
@@ -405,6 +403,7 @@ _RULES: dict[type[ast.AST], Callable[[Any], Code]] = {
     ast.IfExp: _choice,
     ast.List: lambda node: _table(node) or _sequence(node),
     ast.Tuple: lambda node: _table(node) or _sequence(node),
+    ast.Starred: lambda node: _operation(FUNCTIONS["list"], node.value),
     ast.Dict: lambda node: _table(node) or _dict(node),
     ast.ListComp: _list_comprehension,
     ast.GeneratorExp: _list_comprehension,

@@ -65,8 +65,11 @@ def _power(base: Any, exponent: Any) -> Any:
 def _merge(budget: WorkBudget, left: Any, right: Any) -> dict[Any, Any]:
     if not isinstance(left, Mapping) or not isinstance(right, Mapping):
         raise ValueError(f"| joins two dicts, not {kind_of(left)} and {kind_of(right)}")
-    budget.spend(len(left) + len(right))
-    return {**left, **right}
+    budget.spend(len(left))
+    merged = dict(left)
+    for key, value in right.items():  # one by one, so that keys whose hashes collide meet the clock
+        merged[as_key(budget, key)] = value
+    return merged
 
 
 def dict_of(budget: WorkBudget, pairs: Collection[Any]) -> dict[Any, Any]:
@@ -159,10 +162,9 @@ def _compare(operation: Operation, budget: WorkBudget, left: Any, right: Any) ->
 
 
 def _is_in(budget: WorkBudget, part: Any, whole: Any) -> bool:
-    if type(whole) is list and _is_short(part):
+    if type(whole) is list and _is_short(part) and budget.holds_only(whole, type(part)):
         budget.spend(len(whole) // 10)
-        if (is_there := part in whole) or budget.holds_only(whole, type(part)):
-            return is_there
+        return part in whole
     refuse_nan(part)
     if isinstance(whole, (dict, Mapping)):
         return key_in(budget, whole, part) in whole
