@@ -1,6 +1,6 @@
 """Sums up finished runs on Mars's worlds: the test's reward and score, and the game steps that training took.
 
-    python experiments/mars.py runs/mars/* --plot mars.png
+    python experiments/learned/mars/summary.py runs/mars/* --plot mars.png
 
 The plot has a point for each draft that the refiner tried. A replay tries only the drafts that were submitted.
 """
