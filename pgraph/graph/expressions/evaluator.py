@@ -1,7 +1,7 @@
 """Turns checked syntax into closures, once. What is not known stays so: it is never taken for false."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import repeat
@@ -39,7 +39,7 @@ class Evaluation(WorkBudget):
         self.values[name] = value
         return value
 
-    def term(self, name: str, term: Formula, given: list[Any], named: dict[str, Any]) -> Any:
+    def term(self, name: str, term: Formula, given: Sequence[Any], named: dict[str, Any]) -> Any:
         if (named or len(given) != len(term.of)) and (
             len(given) > len(term.of) or sorted(named) != sorted(term.of[len(given) :])
         ):
@@ -165,7 +165,7 @@ def _comparison(node: ast.Compare) -> Code:
 
 def _tested(before: ast.expr, sign: ast.cmpop, after: ast.expr) -> ast.expr | None:
     """The side that a comparison tests against a literal, if any."""
-    if isinstance(after, ast.Constant) or _table(after):
+    if isinstance(after, ast.Constant) or (isinstance(after, ast.List | ast.Tuple | ast.Dict) and _table(after)):
         return before
     return after if isinstance(before, ast.Constant) and not isinstance(sign, ast.In | ast.NotIn) else None
 
@@ -200,15 +200,14 @@ def _choice(node: ast.IfExp) -> Code:
 def _operation(operate: Callable[..., Any], *nodes: ast.expr) -> Code:
     """`operate` takes the budget, and the nodes' values. Most have one or two, which need no list."""
     operands = list(map(_value, nodes))
-    first, last = operands[:1] + operands[-1:] or [_constant(None)] * 2
 
     def of_one(run: Evaluation, variables: Variables) -> Any:
         run.spent += 1
-        return operate(run, first(run, variables))
+        return operate(run, operands[0](run, variables))
 
     def of_two(run: Evaluation, variables: Variables) -> Any:
         run.spent += 1
-        return operate(run, first(run, variables), last(run, variables))
+        return operate(run, operands[0](run, variables), operands[1](run, variables))
 
     def of_many(run: Evaluation, variables: Variables) -> Any:
         run.spent += len(operands)
@@ -257,10 +256,10 @@ def _placeholder(node: ast.FormattedValue) -> Code:
 # Lists and dicts
 
 
-def _table(node: ast.expr) -> Code | None:
+def _table(node: ast.List | ast.Tuple | ast.Dict) -> Code | None:
     """A list or dict that holds only literals is built once."""
     with suppress(ValueError, TypeError):
-        return _constant(ast.literal_eval(node)) if isinstance(node, ast.List | ast.Tuple | ast.Dict) else None
+        return _constant(ast.literal_eval(node))
     return None
 
 
@@ -376,7 +375,7 @@ def _call(node: Any) -> Code:
     def call_term(run: Evaluation, /, *given: Any, **named: Any) -> Any:
         if not isinstance(term := run.scope.definitions.get(name), Formula):
             raise ValueError(no_such("function", name, FUNCTIONS))
-        return run.term(name, term, list(given), named)
+        return run.term(name, term, given, named)
 
     return _applied(FUNCTIONS.get(name, call_term), node.args, node.keywords)
 

@@ -66,14 +66,12 @@ def _merge(budget: WorkBudget, left: Any, right: Any) -> dict[Any, Any]:
     if not isinstance(left, Mapping) or not isinstance(right, Mapping):
         raise ValueError(f"| joins two dicts, not {kind_of(left)} and {kind_of(right)}")
     budget.spend(len(left))
-    merged = dict(left)
-    for key, value in right.items():  # one by one, so that keys whose hashes collide meet the clock
-        merged[as_key(budget, key)] = value
-    return merged
+    return dict_of(budget, right.items(), left)
 
 
-def dict_of(budget: WorkBudget, pairs: Collection[Any]) -> dict[Any, Any]:
-    made = {}
+def dict_of(budget: WorkBudget, pairs: Collection[Any], base: Mapping[Any, Any] | None = None) -> dict[Any, Any]:
+    """The pairs go in one by one, so that keys whose hashes collide meet the clock."""
+    made = dict(base or {})
     for key, value in pairs:
         made[as_key(budget, key)] = value
     return made
